@@ -1,0 +1,61 @@
+"""Generated tables with planted clusters. Each function returns the table and its true labels."""
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+
+Planted = tuple[pd.DataFrame, Integers]
+
+
+def numeric(
+    rows: int, columns: int = 10, clusters: int = 6, spread: float = 3.0, seed: int = 0
+) -> Planted:
+    """Gaussian clusters that differ in size, and in width along each column."""
+    random = np.random.default_rng(seed)
+    labels = _labels(random, rows, clusters)
+    centres = random.normal(0, spread, (clusters, columns))
+    widths = random.uniform(0.6, 1.4, centres.shape)
+    values = random.standard_normal((rows, columns)) * widths[labels] + centres[labels]
+    return pd.DataFrame(values).add_prefix("x"), labels
+
+
+def categorical(
+    rows: int, columns: int = 10, levels: int = 8, clusters: int = 6, seed: int = 0
+) -> Planted:
+    """Each cluster has its own uneven shares of every column's levels."""
+    random = np.random.default_rng(seed)
+    labels = _labels(random, rows, clusters)
+    return _categories(random, labels, columns, levels), labels
+
+
+def mixed(
+    rows: int,
+    numbers: int = 10,
+    categories: int = 5,
+    levels: int = 6,
+    clusters: int = 6,
+    seed: int = 0,
+) -> Planted:
+    """Clusters that overlap in the numbers, so that the categories are needed too."""
+    table, labels = numeric(rows, numbers, clusters, spread=1.5, seed=seed)
+    random = np.random.default_rng([seed, 1])
+    return table.join(_categories(random, labels, categories, levels)), labels
+
+
+def _labels(random: np.random.Generator, rows: int, clusters: int) -> Integers:
+    shares = random.dirichlet([8.0] * clusters)
+    return random.choice(clusters, rows, p=shares)
+
+
+def _categories(
+    random: np.random.Generator, labels: Integers, columns: int, levels: int
+) -> pd.DataFrame:
+    names = [f"v{level}" for level in range(levels)]
+
+    def column() -> pd.Categorical:
+        bounds = random.dirichlet([0.5] * levels, labels.max() + 1).cumsum(axis=1)[:, :-1]
+        draws = random.random((len(labels), 1))
+        return pd.Categorical.from_codes((bounds[labels] < draws).sum(axis=1), names)
+
+    return pd.DataFrame({f"c{index}": column() for index in range(columns)})

@@ -1,0 +1,137 @@
+// Eight values that are computed on together.
+//
+// The count is eight on every instruction set: narrower registers hold the values in several parts.
+// A kernel therefore does the same operations in the same order everywhere and, as the build forbids
+// fused multiply-adds, gets the same bits.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "base/matrix.hpp"
+
+// Code must be inlined into a wrapper of dispatch.hpp to be compiled for that instruction set.
+#define PYCLUST_INLINE __attribute__((always_inline))
+
+namespace pyclust {
+
+inline constexpr Index lane_count = 8;
+
+template <class Scalar, int RegisterBytes>
+struct Register {
+    using Type [[gnu::vector_size(RegisterBytes)]] = Scalar;
+};
+
+template <int RegisterBytes, class Scalar = double>
+class Lanes {
+   public:
+    using Bits = Lanes<RegisterBytes, std::uint64_t>;
+
+    Lanes() = default;
+
+    // Implicit, so that formulas mix lanes and constants. Going through an array gives one broadcast
+    // instruction in GCC; arithmetic on a scalar gives one per lane.
+    PYCLUST_INLINE Lanes(Scalar value) {
+        std::array<Scalar, width> copies;
+        for (Scalar& copy : copies) copy = value;
+        for (Part& part : parts_) std::memcpy(&part, copies.data(), RegisterBytes);
+    }
+
+    PYCLUST_INLINE static Lanes load(const Scalar* source) {
+        Lanes result;
+        for (Index i = 0; i < part_count; ++i) {
+            std::memcpy(&result.parts_[i], source + i * width, RegisterBytes);
+        }
+        return result;
+    }
+
+    PYCLUST_INLINE void store(Scalar* target) const {
+        for (Index i = 0; i < part_count; ++i) {
+            std::memcpy(target + i * width, &parts_[i], RegisterBytes);
+        }
+    }
+
+    PYCLUST_INLINE void add_to(Scalar* target) const { (load(target) + *this).store(target); }
+
+    // The same bits, read as another type.
+    template <class Other>
+    PYCLUST_INLINE Lanes<RegisterBytes, Other> as() const {
+        Lanes<RegisterBytes, Other> result;
+        for (Index i = 0; i < part_count; ++i) {
+            std::memcpy(&result.parts_[i], &parts_[i], RegisterBytes);
+        }
+        return result;
+    }
+
+#define PYCLUST_LANEWISE(signature, formula)                                 \
+    PYCLUST_INLINE friend Lanes signature(const Lanes& a, const Lanes& b) {  \
+        Lanes result;                                                        \
+        for (Index i = 0; i < part_count; ++i) {                             \
+            const Part left = a.parts_[i];                                   \
+            const Part right = b.parts_[i];                                  \
+            result.parts_[i] = (formula);                                    \
+        }                                                                    \
+        return result;                                                       \
+    }
+    // clang-format off
+    PYCLUST_LANEWISE(operator+, left + right)
+    PYCLUST_LANEWISE(operator-, left - right)
+    PYCLUST_LANEWISE(operator*, left * right)
+    PYCLUST_LANEWISE(operator/, left / right)
+    PYCLUST_LANEWISE(operator&, left & right)
+    PYCLUST_LANEWISE(operator|, left | right)
+    PYCLUST_LANEWISE(operator^, left ^ right)
+    PYCLUST_LANEWISE(operator<<, left << right)
+    PYCLUST_LANEWISE(operator>>, left >> right)
+    // Where `a` is NaN, both give `b`.
+    PYCLUST_LANEWISE(min, left < right ? left : right)
+    PYCLUST_LANEWISE(max, left > right ? left : right)
+    // clang-format on
+#undef PYCLUST_LANEWISE
+
+    PYCLUST_INLINE friend Lanes where_equal(const Lanes& a, const Lanes& b, const Lanes& then,
+                                            const Lanes& otherwise) {
+        Lanes result;
+        for (Index i = 0; i < part_count; ++i) {
+            result.parts_[i] = a.parts_[i] == b.parts_[i] ? then.parts_[i] : otherwise.parts_[i];
+        }
+        return result;
+    }
+
+    PYCLUST_INLINE Lanes where_not_nan(const Lanes& then, const Lanes& otherwise) const {
+        return where_equal(*this, *this, then, otherwise);
+    }
+
+    PYCLUST_INLINE Scalar sum() const {
+        return reduce([](Scalar a, Scalar b) { return a + b; });
+    }
+    PYCLUST_INLINE Scalar smallest() const {
+        return reduce([](Scalar a, Scalar b) { return std::min(a, b); });
+    }
+    PYCLUST_INLINE Scalar largest() const {
+        return reduce([](Scalar a, Scalar b) { return std::max(a, b); });
+    }
+
+   private:
+    template <int, class>
+    friend class Lanes;
+
+    using Part = typename Register<Scalar, RegisterBytes>::Type;
+    static constexpr Index width = RegisterBytes / sizeof(Scalar);
+    static constexpr Index part_count = lane_count / width;
+
+    template <class Combine>
+    PYCLUST_INLINE Scalar reduce(Combine combine) const {
+        std::array<Scalar, lane_count> lane;
+        store(lane.data());
+        return combine(combine(combine(lane[0], lane[1]), combine(lane[2], lane[3])),
+                       combine(combine(lane[4], lane[5]), combine(lane[6], lane[7])));
+    }
+
+    // std::array would drop the vector attribute of its element type.
+    Part parts_[part_count];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+}  // namespace pyclust

@@ -1,0 +1,50 @@
+"""From a messy table to segments that you can defend, explain and reproduce."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# Lets Python find the installed, compiled core when it is started inside a checkout.
+__path__ = extend_path(__path__, __name__)
+
+if TYPE_CHECKING:
+    from pyclust.base.errors import InputError, PyclustWarning
+    from pyclust.base.version import __version__
+    from pyclust.evaluate.assumptions import check_assumptions
+    from pyclust.methods.twostep.estimator import TwoStep
+    from pyclust.pipeline.run_model import load
+    from pyclust.table.read import read_table
+    from pyclust.workflow.launch import run
+
+__all__ = [
+    "InputError",
+    "PyclustWarning",
+    "TwoStep",
+    "__version__",
+    "check_assumptions",
+    "load",
+    "read_table",
+    "run",
+]
+
+# Names load on first use, so that `pyclust --help` does not wait for pandas and scikit-learn.
+_HOMES = {
+    "InputError": "base.errors",
+    "PyclustWarning": "base.errors",
+    "TwoStep": "methods.twostep.estimator",
+    "__version__": "base.version",
+    "check_assumptions": "evaluate.assumptions",
+    "load": "pipeline.run_model",
+    "read_table": "table.read",
+    "run": "workflow.launch",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pyclust' has no attribute {name!r}")
+    return getattr(import_module(f"pyclust.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

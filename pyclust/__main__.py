@@ -1,0 +1,3 @@
+from pyclust.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, threads and progress, options and stored records."""

@@ -1,0 +1,27 @@
+"""Small pieces of the sentences in messages and reports."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """Such as "a, b and c", or "a, b and 7 more"."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def quoted(names: Iterable[object], most: int = 5) -> str:
+    return listed([f"'{name}'" for name in names], most)
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name or, where none is near, lists them."""
+    by_folded_name = {name.casefold(): name for name in valid}
+    if nearest := get_close_matches(wrong.casefold(), by_folded_name, n=1):
+        return f"Did you mean '{by_folded_name[nearest[0]]}'?"
+    return f"The choices are {quoted(by_folded_name.values(), most=20)}."

@@ -1,0 +1,1 @@
+"""Checks on a clustering and on its input."""

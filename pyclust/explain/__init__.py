@@ -1,0 +1,1 @@
+"""What the segments are, in the table's own units."""

@@ -1,0 +1,1 @@
+"""The clustering methods and their scikit-learn estimators."""

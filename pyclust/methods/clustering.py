@@ -1,0 +1,118 @@
+"""What every method takes and gives, whichever interface calls it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.options import expecting, option
+from pyclust.base.records import Record
+from pyclust.methods.importance import column_importance
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
+from pyclust.table.summary import Summary
+
+MOST_CLUSTERS = 500
+NOISE = -1
+
+Detail = Literal["best_scores", "confidences", "probabilities"]
+ClusterCount = Annotated[
+    Annotated[int, Field(ge=1, le=MOST_CLUSTERS)] | Literal["auto"],
+    expecting(f"'auto' or a whole number from 1 to {MOST_CLUSTERS}"),
+]
+
+
+@dataclass
+class Assignment:
+    """An entry per row. The details are empty unless they were asked for."""
+
+    labels: Integers
+    outliers: Flags
+    best_scores: Floats
+    confidences: Floats  # the probability of the row's own cluster
+    probabilities: Floats  # rows x clusters
+
+
+class Model(Record):
+    """All that is needed to label new rows."""
+
+    @property
+    @abstractmethod
+    def n_clusters(self) -> int: ...
+
+    @abstractmethod
+    def assign(self, table: Table, *details: Detail) -> Assignment: ...
+
+
+@dataclass(frozen=True)
+class CountChoice:
+    """The cluster counts that were compared, and which one won."""
+
+    criteria: pd.DataFrame  # indexed by cluster count
+    criterion: str  # the column of `criteria` that was used
+    chosen: int
+    runner_up: int | None
+    reason: str
+
+    @classmethod
+    def given(cls, criteria: pd.DataFrame, criterion: str, count: int) -> Self:
+        return cls(criteria, criterion, min(count, criteria.index[-1]), None, "The count was given.")
+
+
+@dataclass
+class Clustering:
+    model: Model
+    labels: Integers
+    summary: Summary  # of the input columns, with a group per cluster
+    choice: CountChoice
+    warnings: list[str]
+    facts: list[str] = field(default_factory=list)  # about the fit, for the report
+
+    @cached_property
+    def importance(self) -> pd.Series:
+        return column_importance(self.summary)
+
+    @property
+    def sizes(self) -> Integers:
+        return self.summary.rows.astype(np.int64)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Method(ABC):
+    """A method's options. Subclasses add their own, and the fit."""
+
+    n_clusters: ClusterCount = option("auto", "How many clusters to find, or `auto` to choose.")
+    random_state: int | None = option(
+        0, "Picks the sample. Results are reproducible, so null counts as 0.", ge=0, lt=2**63
+    )
+    n_threads: int | None = option(
+        None, "How many threads to use; by default, one per core. Changes no result.", ge=1, le=4096
+    )
+
+    @abstractmethod
+    def resolved(self) -> Self:
+        """A copy in which no default depends on another option. Refuses options that conflict."""
+
+    @abstractmethod
+    def cluster(self, batches: Batches) -> Clustering:
+        """Fits on input columns that are typed and checked. Call it on resolved options."""
+
+    @property
+    def takes_categories(self) -> bool:
+        return True
+
+    @property
+    def given_count(self) -> int | None:
+        return None if self.n_clusters == "auto" else self.n_clusters
+
+    @property
+    def seed(self) -> int:
+        return self.random_state or 0
+
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

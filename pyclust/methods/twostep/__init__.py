@@ -1,0 +1,1 @@
+"""TwoStep clustering. docs/twostep.md gives the formulas."""

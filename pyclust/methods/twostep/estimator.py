@@ -1,0 +1,60 @@
+"""TwoStep as a scikit-learn estimator."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from sklearn.utils.metaestimators import available_if
+
+from pyclust.base.execution import using_threads
+from pyclust.methods.estimator import Clusterer
+from pyclust.methods.twostep.method import TwoStepMethod
+from pyclust.table.batches import Batches
+
+
+def _is_classic(estimator: "TwoStep") -> bool:
+    if estimator.mode != "classic":
+        raise AttributeError("partial_fit needs mode='classic'.")
+    return True
+
+
+class TwoStep(Clusterer, TwoStepMethod):
+    """Clusters a table of numbers, categories and blanks, and chooses how many clusters there are.
+
+    Attributes
+    ----------
+    labels_ : array of shape (rows,)
+        Clusters are numbered from 0 by falling size. -1 is a row that was set aside.
+    n_clusters_ : int
+    runner_up_ : int or None
+        The next best count, if the count was chosen automatically.
+    criteria_ : DataFrame
+        The counts that were compared, with their "bic" and "aic" and what the rule made of them.
+    importance_ : Series
+        How strongly each column tells the clusters apart, from 1 down to 0.
+    input_kinds_ : dict
+        The columns that were clustered on, each as "number" or "category".
+    """
+
+    method = TwoStepMethod
+
+    @available_if(_is_classic)
+    def partial_fit(self, X: Any, y: object = None) -> Self:
+        """Adds rows to the CF-tree and clusters it again, so labels may change between calls.
+
+        `labels_` and `importance_` then describe only these rows.
+        """
+        method = self._checked_method()
+        tree = getattr(self, "_tree", None)
+        with using_threads(method.n_threads):
+            if tree is None:
+                # Later rows may vary where these are constant or only 0 and 1.
+                batches, roles = self._training_input(X, flags=False, constants=False)
+                notes = roles.notes()
+            else:
+                batches, notes = Batches([self._fitted_input(X)]), []
+            self._keep(method.cluster_further(batches, tree), notes)
+        return self
+
+    def _keep(self, clustering: Any, notes: Iterable[str] = ()) -> None:
+        self._tree = clustering.tree
+        super()._keep(clustering, notes)

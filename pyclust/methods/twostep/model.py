@@ -1,0 +1,89 @@
+"""A fitted TwoStep model, and the last step of every fit: labelling the training rows."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from pyclust.base.arrays import Floats, Integers
+from pyclust.base.errors import InputError
+from pyclust.base.records import Array
+from pyclust.methods.clustering import NOISE, Assignment, CountChoice, Detail, Model
+from pyclust.methods.twostep.clusters import ClusterFeatures, Mixture
+from pyclust.methods.twostep.gaussians import Gaussians
+from pyclust.prepare.coding import Coding
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
+from pyclust.table.summary import Summary
+
+AnyClusters = Annotated[Mixture | ClusterFeatures | Gaussians, Field(discriminator="mode")]
+
+
+class TwoStepModel(Model):
+    method: Literal["twostep"] = "twostep"
+    coding: Coding
+    clusters: AnyClusters
+    cutoffs: Array  # per cluster, the score below which a row is an outlier
+    # Clusters keep the order of the fit, which breaks ties between scores. This gives their labels.
+    labels: Array
+    drops_outliers: bool
+    drops_blanks: bool
+
+    @property
+    def n_clusters(self) -> int:
+        return self.clusters.size
+
+    def assign(self, table: Table, *details: Detail) -> Assignment:
+        result = self.clusters.assign(self.coding.view(table), self.cutoffs, *details)
+        result.labels = self.labels.take(result.labels)
+        result.probabilities = result.probabilities[:, np.argsort(self.labels)]
+        if self.drops_outliers:
+            result.labels[result.outliers] = NOISE
+        if self.drops_blanks:
+            incomplete = table.select([*self.coding.numbers, *self.coding.categories]).incomplete_rows()
+            result.labels[incomplete], result.outliers[incomplete] = NOISE, False
+        if "confidences" in details:
+            result.confidences[result.labels == NOISE] = np.nan
+        return result
+
+    def keep(self, clusters: Integers) -> "TwoStepModel":
+        return self.replace(
+            clusters=self.clusters.take(clusters),
+            cutoffs=self.cutoffs[clusters],
+            labels=np.arange(len(clusters), dtype=np.int32),
+        )
+
+    def ranked_by(self, sizes: Floats) -> "TwoStepModel":
+        """Numbers the clusters from the largest down."""
+        return self.replace(labels=np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32))
+
+
+@dataclass
+class Fit:
+    """What a mode finds, before its clusters are numbered."""
+
+    coding: Coding
+    clusters: AnyClusters
+    cutoffs: Floats
+    choice: CountChoice
+    warnings: list[str] = field(default_factory=list)
+    facts: list[str] = field(default_factory=list)
+    best_clusters: list[Integers] | None = None  # per batch, if the fit has found them already
+
+
+def label_training_rows(
+    model: TwoStepModel, batches: Batches, known: list[Integers] | None
+) -> tuple[TwoStepModel, Integers, Summary]:
+    """Drops the clusters that win no row, and numbers the rest by size."""
+    labels = known or [model.assign(table).labels for table in batches]
+    summary = batches.summarise_groups(labels, model.n_clusters)
+    if not summary.rows.any():
+        raise InputError("Every row counts as an outlier. Switch `outliers` off.")
+    if not summary.rows.all():
+        return label_training_rows(model.keep(np.flatnonzero(summary.rows)), batches, None)
+
+    model = model.ranked_by(summary.rows)
+    renumbering = np.append(model.labels, np.int32(NOISE))
+    renumbered = np.concatenate([renumbering[each] for each in labels])
+    return model, renumbered, summary.take(np.argsort(model.labels))

@@ -1,0 +1,69 @@
+"""The best mixture for each cluster count in a range, from the core's search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyclust import _core
+from pyclust.base.arrays import Floats
+from pyclust.base.execution import workers
+from pyclust.methods.twostep.clusters import Mixture
+from pyclust.methods.twostep.count import criteria_table, penalty_per_parameter
+from pyclust.prepare.coding import CodedRows
+
+# A full covariance costs columns^3 per iteration, and beyond this a sample cannot estimate it.
+_MOST_TIED_COLUMNS = 256
+
+
+@dataclass(frozen=True)
+class Search:
+    """Per count, the shape of mixture with the lower criterion."""
+
+    mixtures: dict[int, Mixture]
+    criteria: pd.DataFrame
+    cost_of_cluster: float  # the criterion's penalty for one more
+
+
+def search_mixtures(
+    rows: CodedRows,
+    counts: range,
+    *,
+    variance_floors: Floats,
+    level_shares: Floats,
+    criterion: str = "bic",
+    tied: bool = True,
+) -> Search:
+    """The weights of `rows` are their evidence. Counts above the distinct rows are lowered."""
+    numbers = rows.numbers.shape[1]
+    shapes = [_core.Shape.diagonal]
+    if tied and 0 < numbers <= _MOST_TIED_COLUMNS:
+        shapes.append(_core.Shape.tied)
+    solutions = _core.search_mixtures(
+        rows.view(),
+        rows.weights,
+        variance_floors,
+        level_shares,
+        counts[0],
+        counts[-1],
+        shapes,
+        workers("Fitting mixtures"),
+    )
+    shape, fields, log_likelihoods, overlaps = map(np.array, zip(*solutions, strict=True))
+
+    sizes = np.array([len(each["shares"]) for each in fields])
+    is_tied = shape == _core.Shape.tied
+    per_cluster = 1 + numbers + rows.slot_count - rows.slots.shape[1]
+    variances = np.where(is_tied, numbers * (numbers + 1) // 2, sizes * numbers)
+    evidence = rows.weights.sum()
+    table = criteria_table(sizes.tolist(), log_likelihoods, sizes * per_cluster - 1 + variances, evidence)
+
+    ranked = np.lexsort((table[criterion], sizes))
+    best = ranked[:: len(shapes)]
+    return Search(
+        {int(sizes[index]): Mixture(**fields[index]) for index in best},
+        table.iloc[best].assign(
+            shape=np.where(is_tied, "tied", "diagonal")[best], overlap=overlaps[best]
+        ),
+        (per_cluster + numbers) * penalty_per_parameter(criterion, max(evidence, 2)),
+    )

@@ -1,0 +1,1 @@
+"""A run's steps as plain functions, and the run folder."""

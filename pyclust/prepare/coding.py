@@ -1,0 +1,164 @@
+"""How a method sees a table: numbers filled and standardised, and levels numbered as "slots".
+
+The core applies a coding while it reads the rows, so no prepared copy of the table is made.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Self
+
+import numpy as np
+
+from pyclust import _core
+from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.records import Record
+from pyclust.prepare.impute import typical_value
+from pyclust.prepare.scale import Units
+from pyclust.table.columns import Table
+from pyclust.table.sample import Sample
+from pyclust.table.summary import LevelCounts, Summary
+
+MOST_LEVELS = 200
+
+
+class NumberCoding(Units):
+    fill: float
+
+
+class CategoryCoding(Record):
+    """The column's slots are its levels, then one for blanks, then one for pooled levels."""
+
+    levels: list[str]
+    has_blank: bool
+    has_pool: bool
+
+    @classmethod
+    def fit(cls, counts: LevelCounts) -> Self:
+        totals = counts.counts.sum(axis=0)
+        by_size = sorted((-totals[code], counts.levels[code]) for code in np.flatnonzero(totals))
+        return cls(
+            levels=sorted(level for _, level in by_size[:MOST_LEVELS]),
+            has_blank=bool(counts.blanks.any()),
+            has_pool=len(by_size) > MOST_LEVELS,
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + self.has_blank + self.has_pool
+
+    def slots(self, levels: Sequence[str], first: int, unseen: int) -> list[int]:
+        """The slot of a blank and then of each level, where this column's start at `first`."""
+        known = {level: slot for slot, level in enumerate(self.levels, first)}
+        blank = first + len(self.levels) if self.has_blank else unseen
+        other = first + self.size - 1 if self.has_pool else unseen
+        return [blank, *(known.get(level, other) for level in levels)]
+
+
+@dataclass(frozen=True)
+class CodedRows:
+    """A sample after coding, with a line per row."""
+
+    numbers: Floats
+    slots: Integers
+    slot_count: int
+    weights: Floats
+
+    def where(self, kept: Flags) -> Self:
+        return replace(
+            self, numbers=self.numbers[kept], slots=self.slots[kept], weights=self.weights[kept]
+        )
+
+    def view(self) -> _core.CodedTable:
+        (rows, numbers), categories = self.numbers.shape, self.slots.shape[1]
+        table = _core.TableView(
+            rows, tuple(self.numbers.T), tuple(self.slots.T), [self.slot_count] * categories
+        )
+        same_slots = [[self.slot_count, *range(self.slot_count)]] * categories
+        zeros, ones = np.zeros(numbers), np.ones(numbers)
+        return _core.CodedTable(table, zeros, zeros, ones, same_slots, self.slot_count)
+
+
+class Coding(Record):
+    """Columns are in name order, as the core has them."""
+
+    numbers: dict[str, NumberCoding]
+    categories: dict[str, CategoryCoding]
+
+    @classmethod
+    def of(cls, numbers: dict[str, NumberCoding], summary: Summary) -> Self:
+        categories = {name: CategoryCoding.fit(each) for name, each in summary.categories.items()}
+        return cls(numbers=numbers, categories=categories)
+
+    @classmethod
+    def fit(cls, sample: Sample, summary: Summary) -> Self:
+        """Fills blanks with the median and standardises, both by the sample."""
+        numbers = {}
+        for name, distribution in sample.distributions.items():
+            fill = typical_value(distribution, summary.numbers[name])
+            units = Units.standard(distribution.filled(fill), summary.numbers[name])
+            numbers[name] = NumberCoding(fill=fill, centre=units.centre, scale=units.scale)
+        return cls.of(numbers, summary)
+
+    @property
+    def slot_count(self) -> int:
+        return sum(column.size for column in self.categories.values())
+
+    @property
+    def first_slots(self) -> dict[str, int]:
+        sizes = (column.size for column in self.categories.values())
+        return dict(zip(self.categories, accumulate(sizes, initial=0), strict=False))
+
+    @property
+    def free_level_shares(self) -> int:
+        """How many level shares a cluster can choose freely."""
+        return sum(max(column.size - 1, 0) for column in self.categories.values())
+
+    @property
+    def centres(self) -> Floats:
+        return np.array([column.centre for column in self.numbers.values()])
+
+    @property
+    def scales(self) -> Floats:
+        return np.array([column.scale for column in self.numbers.values()])
+
+    def slots(self, levels: dict[str, Sequence[str]]) -> list[list[int]]:
+        """Per categorical column, the slot of a blank and then of each of the given levels."""
+        unseen = self.slot_count
+        return [
+            self.categories[name].slots(levels[name], first, unseen)
+            for name, first in self.first_slots.items()
+        ]
+
+    def level_shares(self, summary: Summary) -> Floats:
+        """Each slot's share of the rows."""
+        counts = np.zeros(self.slot_count + 1)
+        slots = self.slots({name: each.levels for name, each in summary.categories.items()})
+        for name, column_slots in zip(self.categories, slots, strict=True):
+            np.add.at(counts, column_slots, summary.categories[name].with_blanks[0])
+        return counts[:-1] / summary.total_rows
+
+    def log_volume(self, ranges: Floats) -> float:
+        """The size of the space that rows could fill, given the standardised columns' ranges."""
+        sizes = np.array([*ranges, *(column.size for column in self.categories.values())])
+        return float(np.log(sizes[sizes > 0]).sum())
+
+    def view(self, table: Table) -> _core.CodedTable:
+        return _core.CodedTable(
+            table.select([*self.numbers, *self.categories]).view(),
+            np.array([column.fill for column in self.numbers.values()]),
+            self.centres,
+            self.scales,
+            self.slots({name: column.levels for name, column in table.categories.items()}),
+            self.slot_count,
+        )
+
+    def apply(self, sample: Sample) -> CodedRows:
+        return CodedRows(*self.view(sample.table).to_arrays(), self.slot_count, sample.weights)
+
+    def notes(self) -> list[str]:
+        return [
+            f"Column '{name}' has more than {MOST_LEVELS} levels, so the rarer ones count as one."
+            for name, column in self.categories.items()
+            if column.has_pool
+        ]

@@ -1,0 +1,1 @@
+"""The typed table: reading, writing, column kinds, summaries and the sample."""

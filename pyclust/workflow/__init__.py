@@ -1,0 +1,1 @@
+"""The Prefect flow. No other layer imports Prefect."""
