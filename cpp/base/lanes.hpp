@@ -1,8 +1,8 @@
 // Eight values that are computed on together.
 //
 // The count is eight on every instruction set: narrower registers hold the values in several parts.
-// A kernel therefore does the same operations in the same order everywhere and, as the build forbids
-// fused multiply-adds, gets the same bits.
+// A kernel therefore does the same operations in the same order everywhere and, as the build
+// forbids fused multiply-adds, gets the same bits.
 #pragma once
 
 #include <algorithm>
@@ -31,8 +31,8 @@ class Lanes {
 
     Lanes() = default;
 
-    // Implicit, so that formulas mix lanes and constants. Going through an array gives one broadcast
-    // instruction in GCC; arithmetic on a scalar gives one per lane.
+    // Implicit, so that formulas mix lanes and constants. Going through an array gives one
+    // broadcast instruction in GCC; arithmetic on a scalar gives one per lane.
     PYCLUST_INLINE Lanes(Scalar value) {
         std::array<Scalar, width> copies;
         for (Scalar& copy : copies) copy = value;
@@ -65,15 +65,15 @@ class Lanes {
         return result;
     }
 
-#define PYCLUST_LANEWISE(signature, formula)                                 \
-    PYCLUST_INLINE friend Lanes signature(const Lanes& a, const Lanes& b) {  \
-        Lanes result;                                                        \
-        for (Index i = 0; i < part_count; ++i) {                             \
-            const Part left = a.parts_[i];                                   \
-            const Part right = b.parts_[i];                                  \
-            result.parts_[i] = (formula);                                    \
-        }                                                                    \
-        return result;                                                       \
+#define PYCLUST_LANEWISE(signature, formula)                                \
+    PYCLUST_INLINE friend Lanes signature(const Lanes& a, const Lanes& b) { \
+        Lanes result;                                                       \
+        for (Index i = 0; i < part_count; ++i) {                            \
+            const Part left = a.parts_[i];                                  \
+            const Part right = b.parts_[i];                                 \
+            result.parts_[i] = (formula);                                   \
+        }                                                                   \
+        return result;                                                      \
     }
     // clang-format off
     PYCLUST_LANEWISE(operator+, left + right)

@@ -56,7 +56,8 @@ class BlockSummariser {
         for (Index group = 0; group < groups_; ++group) summary.rows[group] += sizes_[group];
 
         for (Index column = 0; column < std::ssize(table_.numbers); ++column) {
-            table_.numbers[column].read(first_row, std::span(only_group() ? arranged_ : values_).first(rows));
+            table_.numbers[column].read(first_row,
+                                        std::span(only_group() ? arranged_ : values_).first(rows));
             if (!only_group()) {
                 for (std::size_t row = 0; row < rows; ++row) arranged_[places_[row]] = values_[row];
             }
@@ -94,7 +95,8 @@ class BlockSummariser {
         }
         starts_.assign(1, 0);
         for (const std::int32_t size : sizes_) {
-            starts_.push_back(starts_.back() + static_cast<std::int32_t>(round_up(size, lane_count)));
+            starts_.push_back(starts_.back() +
+                              static_cast<std::int32_t>(round_up(size, lane_count)));
         }
         arranged_.assign(starts_.back(), blank);
         if (only_group()) return;

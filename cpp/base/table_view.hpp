@@ -30,7 +30,8 @@ struct CategoryColumn {
     Cells cells;
     Index levels;
 
-    // Gives code + 1, and 0 for a blank, so that the result can index a table of levels + 1 entries.
+    // Gives code + 1, and 0 for a blank, so that the result can index a table of levels + 1
+    // entries.
     void read(Index first_row, std::span<std::int32_t> positions) const;
 };
 

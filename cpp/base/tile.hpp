@@ -1,5 +1,5 @@
-// Kernels work on tiles: a few rows at a time, filled in, standardised and coded on the way into the
-// cache, so that no prepared copy of the table ever exists.
+// Kernels work on tiles: a few rows at a time, filled in, standardised and coded on the way into
+// the cache, so that no prepared copy of the table ever exists.
 #pragma once
 
 #include <cstdint>

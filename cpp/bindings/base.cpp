@@ -87,14 +87,15 @@ py::dict summarise_table(const TableView& table, const Array<std::int32_t>& labe
     const Summary summary =
         without_gil([&] { return summarise(table, span_of(labels), groups, workers); });
     const Moments& moments = summary.moments;
-    return py::dict("rows"_a = summary.rows, "level_counts"_a = summary.level_counts,
-                    "moments"_a = std::vector{moments.counts, moments.means,
-                                              moments.squared_deviations, moments.minima,
-                                              moments.maxima});
+    return py::dict(
+        "rows"_a = summary.rows, "level_counts"_a = summary.level_counts,
+        "moments"_a = std::vector{moments.counts, moments.means, moments.squared_deviations,
+                                  moments.minima, moments.maxima});
 }
 
 // The five matrices of Moments, in the order of its fields.
-std::vector<Matrix> merge_moments(const std::vector<Matrix>& left, const std::vector<Matrix>& right) {
+std::vector<Matrix> merge_moments(const std::vector<Matrix>& left,
+                                  const std::vector<Matrix>& right) {
     require(left.size() == 5 && right.size() == 5, "five moments");
     const auto unpack = [&](const std::vector<Matrix>& fields) {
         for (const Matrix& field : fields) {
@@ -114,7 +115,8 @@ Array<Hash> hash_table(const TableView& table, const std::vector<std::vector<Has
                        Workers& workers) {
     require_entry_per_level(table, level_hashes);
     Array<Hash> hashes(table.rows);
-    without_gil([&, target = mutable_span_of(hashes)] { hash_rows(table, level_hashes, target, workers); });
+    without_gil(
+        [&, target = mutable_span_of(hashes)] { hash_rows(table, level_hashes, target, workers); });
     return hashes;
 }
 
@@ -124,7 +126,8 @@ void require_buckets(const Array<std::uint32_t>& buckets) {
 
 void count_in_buckets(const Array<Hash>& hashes, Array<std::uint32_t> counts, Workers& workers) {
     require_buckets(counts);
-    without_gil([&, target = mutable_span_of(counts)] { count_buckets(span_of(hashes), target, workers); });
+    without_gil(
+        [&, target = mutable_span_of(counts)] { count_buckets(span_of(hashes), target, workers); });
 }
 
 Array<SampledRow> select(const Array<Hash>& hashes, const Array<double>& copies,
@@ -162,7 +165,9 @@ void bind_base(py::module_& module) {
     // Views hold bare pointers, so each keeps what it points into alive.
     py::class_<TableView>(module, "TableView")
         .def(py::init(&make_view), py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
-    py::class_<CodedTable>(module, "CodedTable").def(py::init(&make_coded), py::keep_alive<1, 2>()).def("to_arrays", &to_arrays, py::call_guard<py::gil_scoped_release>());
+    py::class_<CodedTable>(module, "CodedTable")
+        .def(py::init(&make_coded), py::keep_alive<1, 2>())
+        .def("to_arrays", &to_arrays, py::call_guard<py::gil_scoped_release>());
     module.def("summarise", &summarise_table);
     module.def("merge_moments", &merge_moments);
     module.def("hash_rows", &hash_table);

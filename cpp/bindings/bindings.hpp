@@ -1,4 +1,5 @@
-// What the binding files share. They check shapes, release the GIL and call; they hold no algorithm.
+// What the binding files share. They check shapes, release the GIL and call; they hold no
+// algorithm.
 #pragma once
 
 #include <pybind11/eigen.h>
@@ -42,7 +43,8 @@ inline void require(bool holds, const std::string& expectation) {
 
 inline Matrix matrix_field(py::handle record, const char* name, Index rows, Index columns) {
     auto matrix = record.attr(name).cast<Matrix>();
-    require(matrix.rows() == rows && matrix.cols() == columns, std::string("another shape of ") + name);
+    require(matrix.rows() == rows && matrix.cols() == columns,
+            std::string("another shape of ") + name);
     return matrix;
 }
 

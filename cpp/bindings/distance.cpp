@@ -16,7 +16,9 @@ py::dict assign_to_arrays(const CodedTable& table, const Scorer& scorer, const V
                           const py::set& wanted, Workers& workers) {
     const Index clusters = scorer.cluster_count();
     require(clusters > 0 && cutoffs.size() == clusters, "clusters, with a cutoff each");
-    const auto rows_of = [&](const char* name) { return wanted.contains(name) ? table.view.rows : 0; };
+    const auto rows_of = [&](const char* name) {
+        return wanted.contains(name) ? table.view.rows : 0;
+    };
     Array<std::int32_t> labels(table.view.rows);
     Array<bool> below_cutoff(table.view.rows);
     Array<double> best_scores(rows_of("best_scores"));

@@ -9,10 +9,11 @@ namespace {
 ClusterFeatures features_from(py::handle record, Index numbers, Index slots) {
     const auto counts = record.attr("counts").cast<Vector>();
     require((counts.array() > 0).all(), "positive counts");
-    return {.counts = counts,
-            .means = matrix_field(record, "means", counts.size(), numbers),
-            .squared_deviations = matrix_field(record, "squared_deviations", counts.size(), numbers),
-            .level_counts = matrix_field(record, "level_counts", counts.size(), slots)};
+    return {
+        .counts = counts,
+        .means = matrix_field(record, "means", counts.size(), numbers),
+        .squared_deviations = matrix_field(record, "squared_deviations", counts.size(), numbers),
+        .level_counts = matrix_field(record, "level_counts", counts.size(), slots)};
 }
 
 py::dict fields_of(const ClusterFeatures& features) {
@@ -28,13 +29,15 @@ Metric classic_metric(Index numbers, Index slots, bool euclidean) {
 
 py::tuple grow(const CodedTable& table, py::handle entries, py::handle noise, bool euclidean,
                const TreeOptions& options, Workers& workers) {
-    require(options.branching > 1 && options.levels > 0 && options.most_entries > 1, "room to grow");
+    require(options.branching > 1 && options.levels > 0 && options.most_entries > 1,
+            "room to grow");
     const Index numbers = table.number_count();
     const Index slots = table.coding.slot_count;
     const TreeState before{features_from(entries, numbers, slots),
                            features_from(noise, numbers, slots), options.threshold};
     const TreeState after = without_gil([&] {
-        return grow_tree(before, table, classic_metric(numbers, slots, euclidean), options, workers);
+        return grow_tree(before, table, classic_metric(numbers, slots, euclidean), options,
+                         workers);
     });
     return py::make_tuple(fields_of(after.entries), fields_of(after.noise), after.threshold);
 }

@@ -1,7 +1,7 @@
 // A cluster feature sums up a set of rows well enough to merge it with another exactly.
 //
-// It holds means and squared deviations, never raw sums of squares, which cancel (Lang and Schubert,
-// "BETULA: Numerically Stable CF-Trees for BIRCH Clustering", 2020).
+// It holds means and squared deviations, never raw sums of squares, which cancel (Lang and
+// Schubert, "BETULA: Numerically Stable CF-Trees for BIRCH Clustering", 2020).
 #pragma once
 
 #include <cstdint>

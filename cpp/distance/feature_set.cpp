@@ -45,9 +45,8 @@ void FeatureSet::try_merges(const ClusterFeature& feature, Trial& trial) const {
 Index FeatureSet::try_block(Index block, const ClusterFeature& feature, Trial& trial) const {
     return with_lanes([&, block]<class Lanes>() PYCLUST_INLINE {
         const Index first_place = block * lane_count;
-        const auto line = [lines = &blocks_(block, 0)](Index number) PYCLUST_INLINE {
-            return Lanes::load(lines + number * lane_count);
-        };
+        const auto line = [lines = &blocks_(block, 0)](Index number)
+                              PYCLUST_INLINE { return Lanes::load(lines + number * lane_count); };
         const Lanes count = line(counts) + feature.count;
         const Lanes inverse_count = 1.0 / count;
         const Lanes gap_weight = line(counts) * feature.count * inverse_count;
@@ -112,9 +111,8 @@ void FeatureSet::merge(Index place, const ClusterFeature& feature, const Trial& 
         const Lanes chosen = static_cast<double>(place % lane_count);
         const Index first_place = place - place % lane_count;
         double* lines = &blocks_(place / lane_count, 0);
-        const auto line = [&](Index number) PYCLUST_INLINE {
-            return Lanes::load(lines + number * lane_count);
-        };
+        const auto line = [&](Index number)
+                              PYCLUST_INLINE { return Lanes::load(lines + number * lane_count); };
         const auto set = [&](Index number, const Lanes& value) PYCLUST_INLINE {
             where_equal(lanes, chosen, value, line(number)).store(lines + number * lane_count);
         };

@@ -13,7 +13,7 @@ namespace pyclust {
 // The outcome of merging one feature with each member in turn. Finding a distance yields every
 // logarithm of the merged cluster, so the merge that is then chosen needs none.
 struct Trial {
-    Vector distances;  // infinite for a vacant place
+    Vector distances;   // infinite for a vacant place
     Index nearest = 0;  // ties go to the lowest place
 
     double least_distance() const { return distances[nearest]; }

@@ -46,7 +46,8 @@ Vector distances_to_anchors(const CodedTable& table, Index anchor_count, Index r
         TileValues nearest =
             TileValues::Constant(rank, tile_rows, std::numeric_limits<double>::infinity());
         keep_least(distances, nearest);
-        result.segment(i * tile_rows, tile.rows) = nearest.row(rank - 1).head(tile.rows).cwiseSqrt();
+        result.segment(i * tile_rows, tile.rows) =
+            nearest.row(rank - 1).head(tile.rows).cwiseSqrt();
         workers.checkpoint(1);
     });
     return result;

@@ -30,8 +30,9 @@ class MixtureScorer : public Scorer {
     Index cluster_count() const override { return offsets_.size(); }
     void score(Tile& tile, TileValues& scores) const override;
 
-    // For a mixture whose variances are all 1: the scores plus |whitened row|^2 / 2. That term is the
-    // same in every cluster, and without it a row costs time linear, not square, in the columns.
+    // For a mixture whose variances are all 1: the scores plus |whitened row|^2 / 2. That term is
+    // the same in every cluster, and without it a row costs time linear, not square, in the
+    // columns.
     void score_linear_part(const Tile& tile, TileValues& scores) const;
 
     // For a mixture without whitening, or a tile that is whitened already.

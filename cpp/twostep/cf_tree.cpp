@@ -135,14 +135,16 @@ Index CfTree::split(Index node, const ClusterFeature& extra, Index extra_child) 
     Index first = 0, second = 1;
     for (Index i = 0; i < distances.rows(); ++i) {
         for (Index j = i + 1; j < distances.cols(); ++j) {
-            if (distances(i, j) > distances(first, second)) std::tie(first, second) = std::pair(i, j);
+            if (distances(i, j) > distances(first, second))
+                std::tie(first, second) = std::pair(i, j);
         }
     }
 
     nodes_[node] = {.entries = FeatureSet(metric_, options_.branching), .children = {}};
     const Index sibling = add_node();
     for (Index i = 0; i < distances.rows(); ++i) {
-        const bool moves = i == second || (i != first && distances(i, second) < distances(i, first));
+        const bool moves =
+            i == second || (i != first && distances(i, second) < distances(i, first));
         append(moves ? sibling : node, features[i], children[i]);
     }
     return sibling;

@@ -17,8 +17,8 @@ class Hierarchy {
 
     Index entry_count() const { return std::ssize(entries_); }
 
-    // Element i is for i + 1 clusters: their total cost, and the distance of the merge that leaves i.
-    // The first distance is NaN.
+    // Element i is for i + 1 clusters: their total cost, and the distance of the merge that leaves
+    // i. The first distance is NaN.
     const Vector& costs() const { return costs_; }
     const Vector& distances() const { return distances_; }
 

@@ -88,7 +88,8 @@ class Search {
         const ClusterFeatures cut = hierarchies_[hierarchy]->cut(most_ - step);
         for (Index shape = 0; shape < std::ssize(shapes_); ++shape) {
             const Em& engine = *engines_[shape];
-            starts_[shape * count_total_ + step][hierarchy] = try_start(engine, engine.maximise(cut));
+            starts_[shape * count_total_ + step][hierarchy] =
+                try_start(engine, engine.maximise(cut));
         }
     }
 
@@ -106,7 +107,8 @@ class Search {
             engine.improve(*best, final_iterations, workers_);
 
             const Overlaps overlaps = engine.overlaps(best->mixture);
-            if (step + 1 < count_total_) inherited = best->mixture.without(overlaps.most_dispensable);
+            if (step + 1 < count_total_)
+                inherited = best->mixture.without(overlaps.most_dispensable);
             solutions[step] = {.shape = shapes_[shape],
                                .mixture = std::move(best->mixture),
                                .log_likelihood = best->log_likelihood,

@@ -48,8 +48,12 @@ class Model(Record):
     @abstractmethod
     def assign(self, table: Table, *details: Detail) -> Assignment: ...
 
+    @abstractmethod
+    def treatments(self, summary: Summary) -> dict[str, str]:
+        """What the method itself does to each column of this table, in words for the report."""
 
-@dataclass(frozen=True)
+
+@dataclass
 class CountChoice:
     """The cluster counts that were compared, and which one won."""
 
@@ -59,9 +63,16 @@ class CountChoice:
     runner_up: int | None
     reason: str
 
+    def __post_init__(self) -> None:
+        # Counts come out of a pandas index as NumPy integers, which JSON does not take.
+        self.chosen = int(self.chosen)
+        self.runner_up = self.runner_up and int(self.runner_up)
+
     @classmethod
     def given(cls, criteria: pd.DataFrame, criterion: str, count: int) -> Self:
-        return cls(criteria, criterion, min(count, criteria.index[-1]), None, "The count was given.")
+        return cls(
+            criteria, criterion, min(count, criteria.index[-1]), None, "The count was given."
+        )
 
 
 @dataclass
@@ -101,6 +112,10 @@ class Method(ABC):
     @abstractmethod
     def cluster(self, batches: Batches) -> Clustering:
         """Fits on input columns that are typed and checked. Call it on resolved options."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
 
     @property
     def takes_categories(self) -> bool:

@@ -35,7 +35,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         lines = ["", "Parameters", "----------"]
         for name, field in settings_model(cls.method).model_fields.items():
             lines.append(f"{name} : default={field.default!r}")
-            lines += textwrap.wrap(field.description or "", 88, initial_indent="    ", subsequent_indent="    ")
+            lines += textwrap.wrap(
+                field.description or "", 88, initial_indent="    ", subsequent_indent="    "
+            )
         cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), *lines])
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -99,7 +101,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.input_kinds_ = roles.inputs
         return roles.apply(batches), roles
 
-    def _fitted_input(self, X: Any) -> Table:
+    def input_table(self, X: Any) -> Table:
         """The input columns of new rows, each of the kind that it had in the fit."""
         named = hasattr(self, "feature_names_in_")
         names = list(self.feature_names_in_) if named else _array_names(self.n_features_in_)
@@ -137,7 +139,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _assign(self, X: Any, *details: Detail) -> Assignment:
         check_is_fitted(self, "model_")
         with using_threads(self._checked_method().n_threads):
-            return self.model_.assign(self._fitted_input(X), *details)
+            return self.model_.assign(self.input_table(X), *details)
 
 
 def _checked_array(X: Any) -> Any:

@@ -62,7 +62,9 @@ class Impute(Step):
         numbers = chosen.summary.numbers
         if self.value is None:
             sample = draw_sample(batches)
-            fills = {name: typical_value(sample.distributions[name], numbers[name]) for name in numbers}
+            fills = {
+                name: typical_value(sample.distributions[name], numbers[name]) for name in numbers
+            }
         elif isinstance(self.value, str) and numbers:
             raise InputError(
                 f"'{next(iter(numbers))}' holds numbers, so it cannot be filled with "

@@ -125,4 +125,6 @@ def _is_number_id(batches: Batches, name: str) -> bool:
 def _is_flag(moments: Moments) -> bool:
     """Between 0 and 1, only values at the two ends reach the variance mean * (1 - mean)."""
     count, mean, squared_deviations, least, greatest = (field[0] for field in moments)
-    return least == 0 and greatest == 1 and abs(squared_deviations - count * mean * (1 - mean)) < 1e-4
+    return (
+        least == 0 and greatest == 1 and abs(squared_deviations - count * mean * (1 - mean)) < 1e-4
+    )

@@ -73,9 +73,14 @@ def find_body(batches: Batches, options: TwoStepOptions) -> Body:
     kept = sample.where(~strays)
     coding = Coding.fit(kept, summary)
     # Values that are often tied get a higher floor, or a cluster would collapse onto the tie.
-    ties = [each.filled(coding.numbers[name].fill).largest_tie for name, each in kept.distributions.items()]
+    ties = [
+        each.filled(coding.numbers[name].fill).largest_tie
+        for name, each in kept.distributions.items()
+    ]
     floors = np.clip(ties, 0.005, 0.1)
-    return Body(coding, coding.apply(kept), floors, coding.level_shares(summary), evidence_per_row, facts)
+    return Body(
+        coding, coding.apply(kept), floors, coding.level_shares(summary), evidence_per_row, facts
+    )
 
 
 def _find_strays(sample: Sample, summary: Summary, evidence_per_row: float) -> Flags:

@@ -102,7 +102,11 @@ def choose_by_jump(table: pd.DataFrame, criterion: str, most: int) -> CountChoic
     reason = (
         f"Going to {chosen} clusters improves the {name} {jumps[chosen]:.1f} times as much as going "
         f"on to {chosen + 1}. Of the counts that gain much or keep all clusters apart, "
-        + (f"it is the last with a jump of {_CLEAR_JUMP} or more." if len(clear) else "none jumps more.")
+        + (
+            f"it is the last with a jump of {_CLEAR_JUMP} or more."
+            if len(clear)
+            else "none jumps more."
+        )
     )
     return CountChoice(shown, criterion, chosen, others.idxmax() if len(others) else 1, reason)
 

@@ -51,7 +51,7 @@ class TwoStep(Clusterer, TwoStepMethod):
                 batches, roles = self._training_input(X, flags=False, constants=False)
                 notes = roles.notes()
             else:
-                batches, notes = Batches([self._fitted_input(X)]), []
+                batches, notes = Batches([self.input_table(X)]), []
             self._keep(method.cluster_further(batches, tree), notes)
         return self
 

@@ -101,6 +101,11 @@ class TwoStepMethod(TwoStepOptions):
                 f"Found {counted(found, 'cluster')}, not the {self.given_count} asked for: "
                 + ("there are too few distinct rows." if too_alike else "the others won no row.")
             )
+        if not self.given_count and fit.choice.chosen == self.most_clusters > 2:
+            warnings.append(
+                f"The count of {self.most_clusters} is the most allowed. Raise max_clusters to two "
+                "or three times the largest count that you find plausible."
+            )
         return warnings
 
 

@@ -60,7 +60,10 @@ def chance_of_moat(
         return 1.0
 
     # In spreads from the group's centre towards the cluster, whose rows never count as the core's.
-    reach = np.concatenate([centre - inside, centre - between, np.maximum(centre - across, 2 * spread)]) / spread
+    reach = (
+        np.concatenate([centre - inside, centre - between, np.maximum(centre - across, 2 * spread)])
+        / spread
+    )
     weights = np.concatenate([group.rows.weights, bystanders.weights, cluster.rows.weights])
     weights = weights * evidence_per_row
     core = weights[np.abs(reach) < 2].sum()

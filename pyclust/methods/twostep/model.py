@@ -9,6 +9,7 @@ from pydantic import Field
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.records import Array
+from pyclust.base.wording import counted
 from pyclust.methods.clustering import NOISE, Assignment, CountChoice, Detail, Model
 from pyclust.methods.twostep.clusters import ClusterFeatures, Mixture
 from pyclust.methods.twostep.gaussians import Gaussians
@@ -41,11 +42,26 @@ class TwoStepModel(Model):
         if self.drops_outliers:
             result.labels[result.outliers] = NOISE
         if self.drops_blanks:
-            incomplete = table.select([*self.coding.numbers, *self.coding.categories]).incomplete_rows()
+            incomplete = table.select(
+                [*self.coding.numbers, *self.coding.categories]
+            ).incomplete_rows()
             result.labels[incomplete], result.outliers[incomplete] = NOISE, False
         if "confidences" in details:
             result.confidences[result.labels == NOISE] = np.nan
         return result
+
+    def treatments(self, summary: Summary) -> dict[str, str]:
+        def with_blanks(name: str, treatment: str, fill: str) -> str:
+            fate = "rows with a blank are not assigned" if self.drops_blanks else f"blanks {fill}"
+            return f"{treatment}; {fate}" if summary.blanks(name).any() else treatment
+
+        return {
+            name: with_blanks(name, "standardised", f"become the median, {column.fill:g}")
+            for name, column in self.coding.numbers.items()
+        } | {
+            name: with_blanks(name, counted(len(column.levels), "level"), "are one more")
+            for name, column in self.coding.categories.items()
+        }
 
     def keep(self, clusters: Integers) -> "TwoStepModel":
         return self.replace(

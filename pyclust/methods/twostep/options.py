@@ -76,6 +76,10 @@ class TwoStepOptions(Method):
         )
 
     @property
+    def description(self) -> str:
+        return f"TwoStep, {self.mode} mode"
+
+    @property
     def takes_categories(self) -> bool:
         return self.distance != "euclidean"
 

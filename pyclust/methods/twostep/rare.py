@@ -113,7 +113,9 @@ class _Survey:
         worst = 0.0
         for neighbour, tail in sorted(self._neighbours, key=lambda each: -each[1][members].sum()):
             bystanders = self._misfits.where(tail & self.unclaimed & ~members)
-            chance = chance_of_moat(group, neighbour, bystanders, self._steps, self._evidence_per_row)
+            chance = chance_of_moat(
+                group, neighbour, bystanders, self._steps, self._evidence_per_row
+            )
             if (worst := max(worst, chance)) >= _LIKELY:
                 break
         return worst

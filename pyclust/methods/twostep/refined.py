@@ -43,7 +43,9 @@ def fit_refined(batches: Batches, options: TwoStepOptions) -> Fit:
     )
 
 
-def _fit_body(body: Body, options: TwoStepOptions, count: int | None) -> tuple[Mixture, CountChoice]:
+def _fit_body(
+    body: Body, options: TwoStepOptions, count: int | None
+) -> tuple[Mixture, CountChoice]:
     # A search starts above the count it is after, because dropping a cluster makes a good start.
     counts = range(count, count + 3) if count else range(1, options.most_clusters + 2)
     search = search_mixtures(
@@ -94,7 +96,9 @@ def _found(groups: list[RareGroup]) -> list[str]:
     if not groups:
         return []
     found = counted(len(groups), "small, separate group")
-    return [f"A second look at the worst-fitting rows found {found}, of about {_sizes(groups)} rows."]
+    return [
+        f"A second look at the worst-fitting rows found {found}, of about {_sizes(groups)} rows."
+    ]
 
 
 def _crowded_out(groups: list[RareGroup], options: TwoStepOptions) -> list[str]:

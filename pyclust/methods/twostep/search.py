@@ -56,7 +56,9 @@ def search_mixtures(
     per_cluster = 1 + numbers + rows.slot_count - rows.slots.shape[1]
     variances = np.where(is_tied, numbers * (numbers + 1) // 2, sizes * numbers)
     evidence = rows.weights.sum()
-    table = criteria_table(sizes.tolist(), log_likelihoods, sizes * per_cluster - 1 + variances, evidence)
+    table = criteria_table(
+        sizes.tolist(), log_likelihoods, sizes * per_cluster - 1 + variances, evidence
+    )
 
     ranked = np.lexsort((table[criterion], sizes))
     best = ranked[:: len(shapes)]

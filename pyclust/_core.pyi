@@ -1,0 +1,118 @@
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Floats = NDArray[np.float64]
+_Hashes = NDArray[np.uint64]
+_Buckets = NDArray[np.uint32]
+# A record's fields by name. As an argument, a record is any object with them as attributes.
+_Fields = dict[str, Any]
+
+class SimdPath(Enum):
+    baseline = 0
+    avx2 = 1
+    avx512 = 2
+
+class Shape(Enum):
+    diagonal = 0
+    tied = 1
+
+class Workers:
+    def __init__(self, threads: int, report: Callable[[float], None], /) -> None: ...
+
+class TableView:
+    def __init__(
+        self,
+        rows: int,
+        numbers: tuple[NDArray[Any], ...],
+        codes: tuple[NDArray[Any], ...],
+        level_counts: Sequence[int],
+        /,
+    ) -> None: ...
+
+class CodedTable:
+    def __init__(
+        self,
+        view: TableView,
+        fills: ArrayLike,
+        centres: ArrayLike,
+        scales: ArrayLike,
+        slots: Sequence[Sequence[int]],
+        slot_count: int,
+        /,
+    ) -> None: ...
+    def to_arrays(self) -> tuple[_Floats, NDArray[np.int32]]: ...
+
+class TreeOptions:
+    def __init__(
+        self, branching: int, levels: int, most_entries: int, threshold: float, noise_share: float
+    ) -> None: ...
+
+class Hierarchy:
+    def __init__(
+        self, entries: object, numbers: int, slots: int, euclidean: bool, workers: Workers, /
+    ) -> None: ...
+    @property
+    def costs(self) -> _Floats: ...
+    @property
+    def distances(self) -> _Floats: ...
+    def cut(self, clusters: int, /) -> _Fields: ...
+
+def supported_simd_paths() -> list[SimdPath]: ...
+def simd_path() -> SimdPath: ...
+def use_simd_path(path: SimdPath, /) -> None: ...
+def summarise(
+    table: TableView, labels: NDArray[np.int32], groups: int, workers: Workers, /
+) -> _Fields: ...
+def merge_moments(left: Sequence[ArrayLike], right: Sequence[ArrayLike], /) -> list[_Floats]: ...
+def hash_rows(
+    table: TableView, level_hashes: Sequence[Sequence[int]], workers: Workers, /
+) -> _Hashes: ...
+def count_buckets(hashes: _Hashes, counts: _Buckets, workers: Workers) -> None: ...
+def select_rows(
+    hashes: _Hashes,
+    copies: ArrayLike,
+    expected_copies: _Buckets,
+    size: int,
+    seed: int,
+    workers: Workers,
+    /,
+) -> NDArray[np.void]: ...
+def distances_to_anchors(
+    table: CodedTable, anchors: int, rank: int, workers: Workers, /
+) -> _Floats: ...
+def assign_to_mixture(
+    table: CodedTable, mixture: object, cutoffs: ArrayLike, wanted: set[Any], workers: Workers, /
+) -> _Fields: ...
+def assign_to_features(
+    table: CodedTable,
+    clusters: object,
+    euclidean: bool,
+    cutoffs: ArrayLike,
+    wanted: set[Any],
+    workers: Workers,
+    /,
+) -> _Fields: ...
+def grow_tree(
+    table: CodedTable,
+    entries: object,
+    noise: object,
+    euclidean: bool,
+    options: TreeOptions,
+    workers: Workers,
+    /,
+) -> tuple[_Fields, _Fields, float]: ...
+def search_mixtures(
+    table: CodedTable,
+    weights: ArrayLike,
+    variance_floors: ArrayLike,
+    level_shares: ArrayLike,
+    fewest: int,
+    most: int,
+    shapes: Sequence[Shape],
+    workers: Workers,
+    /,
+) -> list[tuple[Shape, _Fields, float, float]]: ...

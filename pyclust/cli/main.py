@@ -1,0 +1,129 @@
+"""The commands. Each imports what it needs itself, so that `--help` is quick."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, CycloptsError, Parameter
+
+from pyclust.base.errors import InputError
+
+MISTAKE = 2
+INTERRUPTED = 130
+
+
+def _version() -> str:
+    from pyclust.base.version import __version__
+
+    return __version__
+
+
+app = App(
+    name="pyclust",
+    help="From a messy table to segments that you can defend, explain and reproduce.",
+    version=_version,
+    default_parameter=Parameter(negative=()),
+    help_format="plaintext",
+    suppress_keyboard_interrupt=False,
+)
+
+Overrides = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--set", help="KEY=VALUE to change in the spec, such as algorithm.n_clusters=4."
+    ),
+]
+
+
+@app.command(sort_key=1)
+def init(data: Path, /, *, out: Path | None = None) -> None:
+    """Read a table and write a commented spec that runs as it is.
+
+    Parameters
+    ----------
+    data
+        The table's file.
+    out
+        Where to write the spec. By default, in this folder under the table's name.
+    """
+    from shlex import quote
+
+    from pyclust.spec.starter import write_starter
+
+    spec = write_starter(data, out)
+    print(f"Wrote {spec}. Look it over, then: pyclust run {quote(str(spec))}")
+
+
+@app.command(sort_key=2)
+def validate(spec: Path, /, *, overrides: Overrides = None) -> None:
+    """Check a spec, and its columns against the data.
+
+    Parameters
+    ----------
+    spec
+        The YAML file.
+    """
+    from pyclust.cli.terminal import print_validation, progress_bar
+    from pyclust.pipeline import inputs
+    from pyclust.spec.load import load_spec
+
+    spec_file = load_spec(spec, overrides or ())
+    with progress_bar():
+        prepared = inputs.prepare(spec_file, inputs.read(spec_file))
+    print_validation(spec, prepared)
+
+
+@app.command(sort_key=3)
+def run(
+    spec: Path,
+    /,
+    *,
+    out: Path | None = None,
+    overrides: Overrides = None,
+    direct: bool = False,
+    server: str | None = None,
+) -> None:
+    """Run a spec as a Prefect flow, and save the labels, model and report.
+
+    Parameters
+    ----------
+    spec
+        The YAML file.
+    out
+        The run's folder. By default, a new one under runs/NAME/.
+    direct
+        Run the same steps without Prefect, which saves its start-up.
+    server
+        The URL of a Prefect API to report to. By default, an embedded server.
+    """
+    from pyclust.cli.terminal import print_summary, progress_bar
+    from pyclust.workflow import launch, privacy
+
+    if server:
+        print(f"Reporting to the Prefect server at {server}", file=sys.stderr)
+    elif not direct:
+        privacy.ignore_users_prefect()
+    with progress_bar():
+        result = launch.run(spec, out=out, overrides=overrides or (), direct=direct, server=server)
+    print_summary(result)
+
+
+@app.command(sort_key=4)
+def schema() -> None:
+    """Print the spec's JSON Schema, with which editors complete and check specs."""
+    from pyclust.spec.model import Spec
+
+    print(json.dumps(Spec.model_json_schema(), indent=2))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (InputError, CycloptsError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(MISTAKE)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(INTERRUPTED)

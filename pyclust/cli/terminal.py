@@ -1,0 +1,69 @@
+"""What the commands show."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from pyclust.base.execution import watching_progress
+from pyclust.base.wording import counted
+from pyclust.explain.profiles import segment_name
+from pyclust.pipeline.inputs import Prepared
+from pyclust.pipeline.record import RunResult
+from pyclust.report.formats import percent
+
+_MOST_SEGMENTS = 20
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """On a terminal only. It pulses while a stage cannot tell how far it is."""
+    columns = TextColumn("{task.description:<24}"), BarColumn(), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        line = bar.add_task("", total=None)
+
+        def show(stage: str, share_done: float) -> None:
+            bar.tasks[0].total = 1 if share_done else None
+            # A bar that is full would count as finished, and its clock would stop.
+            bar.update(
+                line, description=stage[0].upper() + stage[1:], completed=min(share_done, 0.99)
+            )
+
+        with watching_progress(show):
+            yield
+
+
+def print_validation(spec: Path, prepared: Prepared) -> None:
+    rows, inputs = prepared.original.rows, len(prepared.roles.inputs)
+    print(f"{spec} is valid: {counted(rows, 'row')}, {counted(inputs, 'column')} to cluster on.")
+    for note in prepared.roles.notes():
+        _print_text(note)
+
+
+def print_summary(result: RunResult) -> None:
+    summary = result.summary
+    runner_up = f" (next best: {summary['runner_up']})" if summary["runner_up"] else ""
+    print(
+        f"{counted(summary['n_clusters'], 'segment')} in {counted(summary['rows'], 'row')}{runner_up}"
+    )
+    sizes = dict(enumerate(summary["sizes"][:_MOST_SEGMENTS]))
+    if summary["unassigned"]:
+        sizes[-1] = summary["unassigned"]
+    for label, rows in sizes.items():
+        print(f"  {segment_name(label):<13}{rows:>11,}{percent(rows / summary['rows']):>8}")
+    if summary["n_clusters"] > _MOST_SEGMENTS:
+        print(f"  and {summary['n_clusters'] - _MOST_SEGMENTS} more")
+    for warning in summary["warnings"]:
+        _print_text(f"Warning: {warning}")
+    print(f"Run:    {result.path}\nReport: {result.report}")
+
+
+def _print_text(text: str) -> None:
+    """A column's name may hold control characters, which a terminal would obey."""
+    print("".join(letter if letter.isprintable() else " " for letter in text))

@@ -1,0 +1,148 @@
+"""The last step of a run: writing its record."""
+
+import hashlib
+import json
+import platform
+import subprocess
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyclust import _core
+from pyclust.explain.profiles import segment_name
+from pyclust.methods.clustering import NOISE, Assignment
+from pyclust.pipeline.folder import RunFolder
+from pyclust.pipeline.inputs import Prepared, Source
+from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
+from pyclust.report.content import ReportContent
+from pyclust.spec import yaml_text
+from pyclust.spec.load import SpecFile
+from pyclust.spec.starter import relative_path
+from pyclust.table.write import write_csv
+
+_LIBRARIES = ("pyclust", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+
+
+@dataclass(frozen=True)
+class RunResult:
+    path: Path
+    summary: dict[str, Any]  # as in summary.json
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+
+def save(
+    folder: RunFolder,
+    spec_file: SpecFile,
+    source: Source,
+    prepared: Prepared,
+    assignment: Assignment,
+    content: ReportContent,
+    page: str,
+    timings: dict[str, float],
+) -> RunResult:
+    summary = _summary(spec_file, assignment, content)
+    fitted: Any = {"steps": prepared.steps, "clusters": content.clustering.model}
+    with folder.writing() as draft:
+        spec = yaml_text.dump(_resolved_spec(spec_file, prepared, content, draft))
+        (draft / "spec.yaml").write_text(spec, encoding="utf-8")
+        (draft / "report.html").write_text(page, encoding="utf-8")
+        _write_json(draft / "summary.json", summary)
+        _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
+        write_csv(_labels(spec_file, source, assignment), draft / "labels.csv")
+        RunModel(inputs=prepared.roles.inputs, **fitted).save(draft / "model")
+        (draft / "tables").mkdir()
+        for name, table in content.tables().items():
+            write_csv(table, draft / "tables" / f"{name}.csv")
+    return RunResult(folder.path, summary)
+
+
+def _resolved_spec(
+    spec_file: SpecFile, prepared: Prepared, content: ReportContent, folder: Path
+) -> dict[str, Any]:
+    """The spec with every default and guess written out. It runs from the run's folder."""
+    spec, kinds = spec_file.spec, prepared.original.kinds
+    resolved = spec.model_dump()
+    resolved["data"] |= {
+        "path": relative_path(spec_file.data_path, folder),
+        "ignore": [*spec.data.ignore, *prepared.roles.set_aside],
+        "numeric": [name for name in kinds if kinds[name] == "number"],
+        "categorical": [name for name in kinds if kinds[name] == "category"],
+    }
+    resolved["algorithm"] = {"method": resolved["algorithm"]["method"], **spec.method().settings()}
+    resolved["report"]["title"] = content.title
+    return resolved
+
+
+def _labels(spec_file: SpecFile, source: Source, assignment: Assignment) -> pd.DataFrame:
+    id_column, labels = spec_file.spec.data.id, assignment.labels
+    names = [segment_name(label) for label in range(NOISE, labels.max() + 1)]
+    return pd.DataFrame(
+        {
+            id_column or "row": source.frame[id_column].array
+            if id_column
+            else np.arange(1, len(labels) + 1),
+            "cluster": labels,
+            "cluster_name": pd.Categorical.from_codes(labels - NOISE, names),
+            "confidence": assignment.confidences.round(4),
+            "outlier": assignment.outliers,
+        },
+        copy=False,
+    )
+
+
+def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent) -> dict[str, Any]:
+    clustering, choice = content.clustering, content.clustering.choice
+    return {
+        "name": spec_file.spec.name,
+        "method": content.method,
+        "rows": len(assignment.labels),
+        "n_clusters": clustering.model.n_clusters,
+        "runner_up": choice.runner_up,
+        "sizes": clustering.sizes.tolist(),
+        "unassigned": content.profiles.unassigned,
+        "outliers": content.outliers,
+        "warnings": content.warnings,
+        "notes": clustering.facts,
+        "metrics": {
+            choice.criterion: float(choice.criteria[choice.criterion][choice.chosen]),
+            "mean_confidence": float(np.nanmean(assignment.confidences)),
+        },
+        "importance": clustering.importance.round(4).to_dict(),
+    }
+
+
+def _manifest(
+    spec_file: SpecFile, source: Source, assignment: Assignment, timings: dict[str, float]
+) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "data_sha256": source.sha256,
+        "labels_sha256": hashlib.sha256(assignment.labels.astype("<i4").tobytes()).hexdigest(),
+        "spec_git_commit": _git_commit(spec_file.origin.path),
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        "simd_path": _core.simd_path().name,
+        "seconds": {step: round(seconds, 3) for step, seconds in timings.items()},
+    }
+
+
+def _git_commit(spec: Path) -> str | None:
+    """The commit that is checked out where the spec lies, if any."""
+    command = ["git", "-C", str(spec.resolve().parent), "rev-parse", "--verify", "--quiet", "HEAD"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def _write_json(path: Path, values: dict[str, Any]) -> None:
+    path.write_text(json.dumps(values, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

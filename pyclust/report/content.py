@@ -1,0 +1,36 @@
+"""Everything that a report shows, as data."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+from pyclust.explain.profiles import Profiles
+from pyclust.methods.clustering import Clustering
+from pyclust.table.columns import Table
+
+
+@dataclass(frozen=True)
+class ReportContent:
+    title: str
+    source: str  # the data file's name
+    method: str
+    table: Table  # in original units
+    labels: Integers
+    outliers: int
+    clustering: Clustering
+    profiles: Profiles
+    described: list[str]  # columns that are profiled but were not clustered on
+    columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
+    warnings: list[str]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {
+            "sizes": self.profiles.sizes(),
+            "profiles_numeric": self.profiles.numbers(),
+            "profiles_categorical": self.profiles.categories(),
+            "importance": self.clustering.importance.rename_axis("column").reset_index(),
+            "criteria": self.clustering.choice.criteria.reset_index(),
+            "columns": self.columns,
+        }
+        return {name: table for name, table in tables.items() if not table.empty}

@@ -1,0 +1,62 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pyclust.base.version import __version__
+from pyclust.base.wording import counted
+from pyclust.report import charts
+from pyclust.report.content import ReportContent
+from pyclust.report.formats import colour_of, number, percent
+from pyclust.report.grid import profile_lines
+
+# A wider or longer grid is not read. The run's tables have all of it.
+_MOST_SEGMENTS = 20
+_MOST_COLUMNS = 40
+
+_CRITERIA_HEADINGS = {
+    "change": "Change",
+    "change_ratio": "Ratio of changes",
+    "distance_ratio": "Ratio of distances",
+    "gain": "Gain",
+    "jump": "Jump",
+    "overlap": "Overlap",
+}
+
+
+def render_report(content: ReportContent) -> str:
+    templates = Environment(
+        loader=PackageLoader("pyclust.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(colour=colour_of, counted=counted, number=number, percent=percent)
+
+    choice, importance = content.clustering.choice, content.clustering.importance
+    shown = importance.iloc[:_MOST_COLUMNS]
+    axes = _scatter_columns(content)
+    headings = {choice.criterion: choice.criterion.upper(), **_CRITERIA_HEADINGS}
+    return templates.get_template("report.html").render(
+        content=content,
+        version=__version__,
+        choice=choice,
+        sizes=list(content.profiles.sizes().itertuples()),
+        segment_limit=min(_MOST_SEGMENTS, len(content.profiles.labels)),
+        importance=shown,
+        hidden_columns=len(importance) - len(shown),
+        input_lines={name: profile_lines(content.profiles, name) for name in shown.index},
+        described_lines={name: profile_lines(content.profiles, name) for name in content.described},
+        criteria_headings={
+            name: text for name, text in headings.items() if name in choice.criteria
+        },
+        criterion_curve=charts.criterion_curve(choice),
+        scatter=charts.scatter(content.table, axes, content.labels) if axes else None,
+        most_points=charts.MOST_POINTS,
+    )
+
+
+def _scatter_columns(content: ReportContent) -> list[str]:
+    """The two most important numeric columns, and categories only where those are lacking."""
+    names = content.clustering.importance.index
+    return sorted(names, key=lambda name: name not in content.table.numbers)[:2]

@@ -1,0 +1,144 @@
+"""From a spec file to a checked spec, or to one message that gives the line and the way out."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from pyclust.base.errors import InputError
+from pyclust.base.wording import suggestion
+from pyclust.spec import yaml_text
+from pyclust.spec.mistakes import Key, describe_mistake, dotted
+from pyclust.spec.model import KIND_LISTS, ROLE_LISTS, VERSION, Spec
+from pyclust.table.read import require_file
+
+_MOST_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where each setting was written."""
+
+    path: Path
+    tree: yaml.Node | None
+    overridden: list[Key]
+
+    def error(self, key: Key, message: str) -> InputError:
+        if any(key[: len(each)] == each[: len(key)] for each in self.overridden):
+            return InputError(f"--set: {message}")
+        return InputError(f"{self.path}, line {self._line(key)}: {message}")
+
+    @contextmanager
+    def blaming(self, *key: str | int) -> Iterator[None]:
+        """Adds a setting's line to the errors that it causes."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(key, str(error)) from None
+
+    def _line(self, key: Key) -> int:
+        """Of the setting or, if it is absent, of the block that lacks it."""
+        node, line = self.tree, 0
+        for part in key:
+            children: dict[Any, tuple[yaml.Node, yaml.Node]] = {}
+            if isinstance(node, yaml.MappingNode):
+                children = {name.value: (name, value) for name, value in node.value}
+            elif isinstance(node, yaml.SequenceNode):
+                children = {index: (item, item) for index, item in enumerate(node.value)}
+            if part not in children:
+                break
+            start, node = children[part]
+            line = start.start_mark.line
+        return line + 1
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    spec: Spec
+    origin: Origin
+
+    @property
+    def data_path(self) -> Path:
+        return self.origin.path.parent / Path(self.spec.data.path).expanduser()
+
+    def require_data(self) -> None:
+        with self.origin.blaming("data", "path"):
+            require_file(self.data_path)
+
+    def require_columns(self, present: Collection[str]) -> None:
+        for key, name in self._named_columns("id", *ROLE_LISTS, *KIND_LISTS):
+            if name not in present:
+                problem = f"{self.data_path.name} has no column '{name}'."
+                raise self.origin.error(key, f"{problem} {suggestion(name, present)}")
+
+    def require_one_use_per_column(self) -> None:
+        for rivals in (("id", "describe", "ignore"), KIND_LISTS):
+            first_use: dict[str, Key] = {}
+            for key, name in self._named_columns(*rivals):
+                if first_use.setdefault(name, key[:2]) != key[:2]:
+                    uses = f"{dotted(first_use[name])} and {dotted(key[:2])}"
+                    raise self.origin.error(key, f"'{name}' is under both {uses}. Keep one.")
+
+    def _named_columns(self, *settings: str) -> Iterator[tuple[Key, str]]:
+        for setting in settings:
+            value = getattr(self.spec.data, setting)
+            for index, name in enumerate([value] if isinstance(value, str) else value or []):
+                yield ("data", setting, index), name
+
+
+def load_spec(path: Path, overrides: Sequence[str] = ()) -> SpecFile:
+    """`overrides` are such as "algorithm.n_clusters=4"."""
+    values, tree = _parse_file(path)
+    origin = Origin(path, tree, [_override(values, setting) for setting in overrides])
+    version = values.get("version")
+    if type(version) is int and version > VERSION:
+        problem = f"This spec is version {version}, but this pyclust reads up to {VERSION}."
+        raise origin.error(("version",), f"{problem} Upgrade pyclust.")
+    try:
+        spec_file = SpecFile(Spec.model_validate(values), origin)
+    except ValidationError as failure:
+        raise origin.error(*describe_mistake(failure)) from None
+
+    spec_file.require_one_use_per_column()
+    with origin.blaming("algorithm"):
+        spec_file.spec.method()
+    return spec_file
+
+
+def _parse_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:
+    if not path.is_file():
+        raise InputError(f"There is no spec file {path}. `pyclust init DATA` writes one.")
+    not_a_spec = f"{path} is not a spec. `pyclust init DATA` writes one for a table."
+    if path.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{not_a_spec} A spec has at most {_MOST_BYTES:,} bytes.")
+    try:
+        values, tree = yaml_text.parse(path.read_bytes())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: This is not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{path} is not valid YAML in UTF-8: {cause}.") from None
+    if not isinstance(values, dict):
+        raise InputError(not_a_spec)
+    return values, tree
+
+
+def _override(values: Any, setting: str) -> Key:
+    name, equals, text = setting.partition("=")
+    if not equals:
+        raise InputError(f"--set needs KEY=VALUE, such as algorithm.n_clusters=4, not '{setting}'.")
+    key = tuple(int(part) if part.isdecimal() else part for part in name.strip().split("."))
+    try:
+        for part in key[:-1]:
+            values = values.setdefault(part, {}) if isinstance(values, dict) else values[part]
+        values[key[-1]], _ = yaml_text.parse(text)
+    except yaml.YAMLError:
+        raise InputError(f"--set: The value of {name} is not valid YAML. Quote it.") from None
+    except (LookupError, TypeError):
+        raise InputError(f"--set: The spec has no place for {name}.") from None
+    return key

@@ -1,0 +1,74 @@
+"""The spec. It composes the options that the methods and steps declare."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, create_model
+
+from pyclust.base.options import Settings, Text, Texts, settings_model
+from pyclust.methods.clustering import Method
+from pyclust.methods.twostep.method import TwoStepMethod
+from pyclust.prepare.impute import Impute
+from pyclust.prepare.scale import Scale
+
+VERSION = 1
+METHODS: dict[str, type[Method]] = {"twostep": TwoStepMethod}
+ROLE_LISTS = ("describe", "ignore")
+KIND_LISTS = ("numeric", "categorical")
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .-]{0,99}", name):
+        raise ValueError(
+            "should be up to 100 letters, digits, spaces, dots and dashes, as it names a folder"
+        )
+    return name
+
+
+class Data(Settings):
+    """The table, and the role of each column. Columns that are not named here are inferred."""
+
+    path: Text = Field(description="A CSV or Parquet file, relative to the spec.")
+    kind: Literal["table"] = Field("table", description="What the file holds.")
+    id: Text | None = Field(
+        None, description="The column that names each row in the labels. By default, a row number."
+    )
+    describe: Texts = Field([], description="Columns that are profiled but never clustered on.")
+    ignore: Texts = Field([], description="Columns that are left out altogether.")
+    numeric: Texts = Field([], description="Columns to take as numbers, whatever is inferred.")
+    categorical: Texts = Field(
+        [], description="Columns to take as categories, whatever is inferred."
+    )
+
+
+class Report(Settings):
+    """The report page."""
+
+    title: Text | None = Field(None, description="Its heading. By default, the spec's name.")
+
+
+TwoStep: Any = create_model(
+    "TwoStep",
+    __base__=settings_model(TwoStepMethod),
+    __doc__="TwoStep: for mixed columns, any size and an unknown count.",
+    method=(Literal["twostep"], ...),
+)
+
+
+class Spec(Settings):
+    """A pyclust spec: which table to segment, and how."""
+
+    version: Literal[1] = Field(description="The version of this format.")
+    name: Annotated[Text, AfterValidator(_folder_name)] = Field(
+        description="Runs are saved under `runs/<name>/`."
+    )
+    data: Data
+    preprocess: list[Annotated[Impute | Scale, Field(discriminator="step")]] = Field(
+        [], description="Steps that change the input columns, in order."
+    )
+    algorithm: TwoStep
+    report: Report = Report()
+
+    def method(self) -> Method:
+        settings = dict(self.algorithm)
+        return METHODS[settings.pop("method")](**settings).resolved()

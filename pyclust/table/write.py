@@ -1,0 +1,27 @@
+"""Writing tables as CSV that a spreadsheet opens safely."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+# What a spreadsheet would run as a formula. A signed number is no formula.
+_FORMULA = r"^(\s*[=@]|[\t\r]|\s*[-+](.*[^\d\s.,()%-]|\d.*[-+]))"
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Text that looks like a formula gets a leading apostrophe, which keeps it text."""
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    names = _defused(pa.array(table.column_names)).to_pylist()
+    pyarrow.csv.write_csv(pa.table([_defused(each) for each in table.columns], names=names), path)
+
+
+def _defused(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if pa.types.is_dictionary(cells.type):
+        codes = cells.combine_chunks()
+        return _defused(codes.dictionary).take(codes.indices)
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        return pc.replace_substring_regex(cells, f"(?s){_FORMULA}", r"'\1", max_replacements=1)
+    return cells

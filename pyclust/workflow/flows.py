@@ -1,0 +1,36 @@
+"""The flow of a run. Imported by itself, it obeys the user's own Prefect settings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from prefect import flow, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+
+from pyclust.pipeline.folder import RunFolder
+from pyclust.pipeline.record import RunResult
+from pyclust.pipeline.run import run_steps
+from pyclust.spec.load import load_spec
+
+
+@flow(name="pyclust-run", persist_result=False)
+def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = None) -> RunResult:
+    """Runs a spec file and saves the run. The server gets these paths and settings, but no rows."""
+    spec_file = load_spec(Path(spec), overrides or ())
+    folder = RunFolder(spec_file.spec.name, Path(out) if out else None)
+    result = run_steps(spec_file, folder, _run_as_task)
+    get_run_logger().info(
+        "Found %s segments; saved in %s", result.summary["n_clusters"], result.path
+    )
+    return result
+
+
+def _run_as_task(name: str, work: Callable[[], Any]) -> Any:
+    # Tables pass around the task, not through it: Prefect hashes and walks arguments and results.
+    results = []
+
+    def step() -> None:
+        results.append(work())
+
+    task(step, name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)()
+    return results.pop()
