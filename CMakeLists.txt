@@ -25,7 +25,7 @@ target_link_libraries(_core PRIVATE Eigen3::Eigen)
 target_compile_definitions(_core PRIVATE EIGEN_DONT_PARALLELIZE EIGEN_MAX_ALIGN_BYTES=64)
 # Fused multiply-adds would make the bits depend on the instruction set. The ABI note concerns
 # vectors passed between functions, and ours are all inlined.
-target_compile_options(_core PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wno-psabi)
+target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wno-psabi)
 
 if(OpenMP_CXX_FOUND)
   target_link_libraries(_core PRIVATE OpenMP::OpenMP_CXX)

@@ -5,8 +5,8 @@
 // forbids fused multiply-adds, gets the same bits.
 #pragma once
 
-#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
@@ -104,14 +104,21 @@ class Lanes {
         return where_equal(*this, *this, then, otherwise);
     }
 
+    PYCLUST_INLINE friend Lanes sqrt(const Lanes& a) {
+        std::array<Scalar, lane_count> lanes;
+        a.store(lanes.data());
+        for (Scalar& lane : lanes) lane = std::sqrt(lane);
+        return load(lanes.data());
+    }
+
     PYCLUST_INLINE Scalar sum() const {
-        return reduce([](Scalar a, Scalar b) { return a + b; });
+        return reduce([](const auto& a, const auto& b) PYCLUST_INLINE { return a + b; });
     }
     PYCLUST_INLINE Scalar smallest() const {
-        return reduce([](Scalar a, Scalar b) { return std::min(a, b); });
+        return reduce([](const auto& a, const auto& b) PYCLUST_INLINE { return a < b ? a : b; });
     }
     PYCLUST_INLINE Scalar largest() const {
-        return reduce([](Scalar a, Scalar b) { return std::max(a, b); });
+        return reduce([](const auto& a, const auto& b) PYCLUST_INLINE { return a > b ? a : b; });
     }
 
    private:
@@ -122,12 +129,22 @@ class Lanes {
     static constexpr Index width = RegisterBytes / sizeof(Scalar);
     static constexpr Index part_count = lane_count / width;
 
+    // Folds the upper half onto the lower until one lane is left, in this order at any width.
     template <class Combine>
     PYCLUST_INLINE Scalar reduce(Combine combine) const {
-        std::array<Scalar, lane_count> lane;
-        store(lane.data());
-        return combine(combine(combine(lane[0], lane[1]), combine(lane[2], lane[3])),
-                       combine(combine(lane[4], lane[5]), combine(lane[6], lane[7])));
+        Lanes rest = *this;
+        for (Index half = part_count / 2; half > 0; half /= 2) {
+            for (Index i = 0; i < half; ++i)
+                rest.parts_[i] = combine(rest.parts_[i], rest.parts_[i + half]);
+        }
+        Part part = rest.parts_[0];
+        if constexpr (width == 8) {
+            part = combine(part, __builtin_shufflevector(part, part, 4, 5, 6, 7, 0, 1, 2, 3));
+            part = combine(part, __builtin_shufflevector(part, part, 2, 3, 0, 1, 6, 7, 4, 5));
+        } else if constexpr (width == 4) {
+            part = combine(part, __builtin_shufflevector(part, part, 2, 3, 0, 1));
+        }
+        return combine(part[0], part[1]);
     }
 
     // std::array would drop the vector attribute of its element type.

@@ -30,13 +30,27 @@ Matrix pairwise_distances(const std::vector<ClusterFeature>& features, const Met
 }  // namespace
 
 CfTree::CfTree(const Metric& metric, const TreeOptions& options, Workers& workers)
-    : metric_(metric), options_(options), workers_(workers) {
+    : metric_(metric),
+      options_(options),
+      workers_(workers),
+      row_features_{RowFeatures(metric), RowFeatures(metric)} {
     clear();
 }
 
 void CfTree::insert(const ClusterFeature& feature) {
-    place(feature);
+    place(feature, nullptr);
     while (too_large()) rebuild();
+}
+
+void CfTree::insert(const Tile& tile, const TileLine& weights) {
+    const ClusterFeature* feature = &row_features_[0].of(tile, 0, weights[0]);
+    for (Index row = 1; row <= tile.rows; ++row) {
+        const ClusterFeature* next =
+            row < tile.rows ? &row_features_[row % 2].of(tile, row, weights[row]) : nullptr;
+        place(*feature, next);
+        while (too_large()) rebuild();
+        feature = next;
+    }
 }
 
 void CfTree::set_aside(std::vector<ClusterFeature> features) {
@@ -45,9 +59,10 @@ void CfTree::set_aside(std::vector<ClusterFeature> features) {
 
 void CfTree::reclaim_noise() {
     std::erase_if(noise_, [&](const ClusterFeature& feature) {
-        const bool joins = find_entry(feature);
-        if (joins) merge_along_path(feature, std::ssize(path_));
-        return joins;
+        for (Index depth = 0; depth < height_; ++depth) descend(path_, depth, feature);
+        if (!ends_near_an_entry()) return false;
+        merge_along_path(feature, 0, height_);
+        return true;
     });
 }
 
@@ -63,7 +78,8 @@ void CfTree::clear() {
     nodes_.clear();
     root_ = add_node();
     entry_count_ = 0;
-    path_.resize(1);
+    height_ = 0;
+    add_level();
 }
 
 Index CfTree::add_node() {
@@ -72,33 +88,55 @@ Index CfTree::add_node() {
 }
 
 bool CfTree::too_large() const {
-    return entry_count_ > options_.most_entries || std::ssize(path_) - 1 > options_.levels;
+    return entry_count_ > options_.most_entries || height_ - 1 > options_.levels;
 }
 
-bool CfTree::find_entry(const ClusterFeature& feature) {
-    Index next = root_;
-    for (Step& step : path_) {
-        const Node& node = nodes_[next];
-        step.node = next;
-        node.entries.try_merges(feature, step.trial);
-        if (!node.children.empty()) next = node.children[step.trial.nearest];
-    }
-    return entry_count_ > 0 &&
-           path_.back().trial.least_distance() <= options_.threshold + rounding_allowance;
+void CfTree::add_level() {
+    ++height_;
+    path_.resize(height_);
+    next_path_.resize(height_);
 }
 
-void CfTree::merge_along_path(const ClusterFeature& feature, Index steps) {
-    for (const Step& step : std::span(path_).first(steps)) {
+void CfTree::descend(Path& path, Index depth, const ClusterFeature& feature) const {
+    Step& step = path[depth];
+    step.node = root_;
+    if (depth > 0) step.node = nodes_[path[depth - 1].node].children[path[depth - 1].trial.nearest];
+    nodes_[step.node].entries.try_merges(feature, step.trial);
+}
+
+bool CfTree::ends_near_an_entry() const {
+    return path_.back().trial.least_distance() <= options_.threshold + rounding_allowance;
+}
+
+void CfTree::merge_along_path(const ClusterFeature& feature, Index first_depth, Index end_depth) {
+    for (Index depth = first_depth; depth < end_depth; ++depth) {
+        const Step& step = path_[depth];
         nodes_[step.node].entries.merge(step.trial.nearest, feature, step.trial);
     }
 }
 
-void CfTree::place(const ClusterFeature& feature) {
-    const Index leaf_depth = std::ssize(path_) - 1;
-    if (find_entry(feature)) return merge_along_path(feature, leaf_depth + 1);
-    merge_along_path(feature, leaf_depth);
-    add_entry(leaf_depth, feature, no_child);
-    ++entry_count_;
+// Each step down waits for the one before, which leaves most of the processor idle. So while this
+// feature takes the lower half of its way, the next one tries the upper half, where this one is
+// merged already. Trying changes nothing, and is thrown away if the tree gains an entry.
+void CfTree::place(const ClusterFeature& feature, const ClusterFeature* next) {
+    const Index half = height_ / 2;
+    for (Index depth = std::exchange(steps_tried_, 0); depth < half; ++depth)
+        descend(path_, depth, feature);
+    merge_along_path(feature, 0, half);
+    for (Index depth = half; depth < height_; ++depth) {
+        descend(path_, depth, feature);
+        if (next != nullptr && depth < 2 * half) descend(next_path_, depth - half, *next);
+    }
+
+    if (ends_near_an_entry()) {
+        merge_along_path(feature, half, height_);
+        std::swap(path_, next_path_);
+        if (next != nullptr) steps_tried_ = half;
+    } else {
+        merge_along_path(feature, half, height_ - 1);
+        add_entry(height_ - 1, feature, no_child);
+        ++entry_count_;
+    }
 }
 
 void CfTree::add_entry(Index depth, const ClusterFeature& feature, Index child) {
@@ -110,7 +148,7 @@ void CfTree::add_entry(Index depth, const ClusterFeature& feature, Index child) 
         root_ = add_node();
         append(root_, total_of(node), node);
         append(root_, total_of(sibling), sibling);
-        path_.emplace_back();
+        add_level();
         return;
     }
     const Step& above = path_[depth - 1];
@@ -176,7 +214,7 @@ void CfTree::rebuild() {
         if (feature.count < least_count) {
             noise_.push_back(std::move(feature));
         } else {
-            place(feature);
+            place(feature, nullptr);
         }
     }
     reclaim_noise();

@@ -5,6 +5,7 @@
 // between calls the tree is within its limits. A row costs depth x branching x columns.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "base/workers.hpp"
@@ -29,6 +30,7 @@ class CfTree {
     CfTree(const Metric& metric, const TreeOptions& options, Workers& workers);
 
     void insert(const ClusterFeature& feature);
+    void insert(const Tile& tile, const TileLine& weights);
     void set_aside(std::vector<ClusterFeature> features);
 
     // Takes back what was set aside but now lies within the threshold of an entry.
@@ -48,15 +50,18 @@ class CfTree {
         Index node = 0;
         Trial trial;
     };
+    using Path = std::vector<Step>;  // from the root down to a leaf, by the nearest entries
 
     void clear();
     Index add_node();
+    void add_level();
     bool too_large() const;
 
-    // Fills path_ with the way to the nearest leaf entry, and says whether that is near enough.
-    bool find_entry(const ClusterFeature& feature);
-    void merge_along_path(const ClusterFeature& feature, Index steps);
-    void place(const ClusterFeature& feature);
+    void descend(Path& path, Index depth, const ClusterFeature& feature) const;
+    bool ends_near_an_entry() const;
+    void merge_along_path(const ClusterFeature& feature, Index first_depth, Index end_depth);
+    // `next`, if given, must be what is placed next.
+    void place(const ClusterFeature& feature, const ClusterFeature* next);
 
     void add_entry(Index depth, const ClusterFeature& feature, Index child);
     void append(Index node, const ClusterFeature& feature, Index child);
@@ -73,8 +78,12 @@ class CfTree {
     std::vector<Node> nodes_;
     Index root_ = 0;
     Index entry_count_ = 0;
-    std::vector<Step> path_;  // one step per level, from the root down
+    Index height_ = 0;
     std::vector<ClusterFeature> noise_;
+
+    std::array<RowFeatures, 2> row_features_;
+    Path path_, next_path_;
+    Index steps_tried_ = 0;  // of path_, ahead of time
 };
 
 }  // namespace pyclust

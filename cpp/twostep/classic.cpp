@@ -11,12 +11,12 @@ TreeState grow_tree(const TreeState& state, const CodedTable& table, const Metri
     for (const ClusterFeature& entry : unpack(state.entries, metric)) tree.insert(entry);
     tree.set_aside(unpack(state.noise, metric));
 
-    RowFeatures rows(metric);
+    const TileLine weights = TileLine::Ones();
     Tile tile;
     workers.expect_steps(table.tile_count());
     for (Index i = 0; i < table.tile_count(); ++i) {
         table.load(i, tile);
-        for (Index row = 0; row < tile.rows; ++row) tree.insert(rows.of(tile, row));
+        tree.insert(tile, weights);
         workers.checkpoint(1);
     }
     tree.reclaim_noise();

@@ -21,12 +21,8 @@ Hierarchy build_hierarchy(const WeightedRows& rows, const Metric& metric, Index 
     if (options.most_entries > 256) options.levels = 6;
 
     CfTree tree(metric, options, workers);
-    RowFeatures features(metric);
     for (std::size_t i = 0; i < rows.tiles.size(); ++i) {
-        const Tile& tile = rows.tiles[i];
-        for (Index row = 0; row < tile.rows; ++row) {
-            tree.insert(features.of(tile, row, rows.weights[i][row]));
-        }
+        tree.insert(rows.tiles[i], rows.weights[i]);
         workers.checkpoint();
     }
     return {tree.entries(), metric, workers};

@@ -37,7 +37,7 @@ class TwoStepModel(Model):
 
     def assign(self, table: Table, *details: Detail) -> Assignment:
         result = self.clusters.assign(self.coding.view(table), self.cutoffs, *details)
-        result.labels = self.labels.take(result.labels)
+        result.labels = self.labels[result.labels]
         result.probabilities = result.probabilities[:, np.argsort(self.labels)]
         if self.drops_outliers:
             result.labels[result.outliers] = NOISE
