@@ -38,7 +38,7 @@ benchmark: build $(VENV)/.extra-benchmark
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/run.py $(ONLY)
 
 check-release: build $(VENV)/.extra-test
-	scripts/check-release.sh
+	scripts/check-release.sh $(ONLY)
 
 build: $(VENV)/.built
 

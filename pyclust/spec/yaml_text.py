@@ -46,7 +46,13 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Only double quotes keep line breaks and control characters, and keep them on one line.
+        style = None if data.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+
+_Dumper.add_representer(str, _Dumper.represent_str)
 for tag, pattern in _RESOLVERS:
     _Dumper.add_implicit_resolver(tag, pattern, None)  # type: ignore[no-untyped-call]
 
@@ -67,14 +73,7 @@ def dump(values: Any) -> str:
 
 def inline(value: Any) -> str:
     """A value as it is written within one line."""
-    # Only double quotes can keep a line break within the line.
-    style = '"' if isinstance(value, str) and not value.isprintable() else None
-    as_list = yaml.dump(
-        [value],
-        Dumper=_Dumper,
-        default_style=style,
-        default_flow_style=True,
-        allow_unicode=True,
-        width=2**30,
+    text = yaml.dump(
+        [value], Dumper=_Dumper, default_flow_style=True, allow_unicode=True, width=2**30
     )
-    return as_list.strip()[1:-1]
+    return text.strip()[1:-1]

@@ -61,6 +61,7 @@ def named_server(url: str) -> Iterator[None]:
 @contextmanager
 def _quiet_console() -> Iterator[None]:
     """Logs still reach the server, but an error is not also printed with its traceback."""
+    logging.getLogger("EventsWorker").setLevel(logging.ERROR)  # it counts down aloud at exit
     logger, sink = logging.getLogger("prefect"), logging.NullHandler()
     propagated, logger.propagate = logger.propagate, False
     logger.addHandler(sink)

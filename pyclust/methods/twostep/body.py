@@ -17,6 +17,7 @@ from pyclust.prepare.coding import CodedRows, Coding, NumberCoding
 from pyclust.prepare.impute import typical_value
 from pyclust.prepare.scale import Units
 from pyclust.table.batches import Batches
+from pyclust.table.distribution import Distribution
 from pyclust.table.sample import Sample, draw_sample
 from pyclust.table.summary import Summary
 
@@ -27,6 +28,7 @@ _ANCHORS = 256
 # spans away. A span is about four standard deviations.
 _STRAY_RATIO = 2.5
 _LEAST_STRAY_DISTANCE = 0.4
+_FLOOR_RANGE = (0.0005, 0.1)  # as shares of a column's variance
 _OUTLIER_DENSITY = 0.01  # relative to rows spread evenly over the body's whole space
 
 
@@ -77,7 +79,7 @@ def find_body(batches: Batches, options: TwoStepOptions) -> Body:
         each.filled(coding.numbers[name].fill).largest_tie
         for name, each in kept.distributions.items()
     ]
-    floors = np.clip(ties, 0.005, 0.1)
+    floors = np.clip(ties, *_FLOOR_RANGE)
     return Body(
         coding, coding.apply(kept), floors, coding.level_shares(summary), evidence_per_row, facts
     )
@@ -85,8 +87,8 @@ def find_body(batches: Batches, options: TwoStepOptions) -> Body:
 
 def _find_strays(sample: Sample, summary: Summary, evidence_per_row: float) -> Flags:
     rows = sample.table.rows
-    company = min(SMALLEST_GROUP, rows // 16)
-    if company < 2 or not summary.numbers:
+    company = min(SMALLEST_GROUP, summary.total_rows // 12)
+    if company < 2 or rows < 4 or not summary.numbers:
         return np.zeros(rows, dtype=bool)
 
     # Spans are the units here, because strays inflate a standard deviation.
@@ -98,9 +100,10 @@ def _find_strays(sample: Sample, summary: Summary, evidence_per_row: float) -> F
     view = Coding(numbers=numbers, categories={}).view(sample.table)
 
     anchors = min(rows, _ANCHORS)
-    rank = max(min(company, 3), math.ceil(company * anchors / rows))
+    rank = min(max(min(company, 3), math.ceil(company * anchors / rows)), anchors // 2)
     distances = _core.distances_to_anchors(view, anchors, rank, workers("Looking for stray rows"))
-    limit = max(_STRAY_RATIO * np.quantile(distances, 0.9), _LEAST_STRAY_DISTANCE)
+    usual = Distribution.of(distances, sample.weights).quantiles(0.9)[0]
+    limit = max(_STRAY_RATIO * usual, _LEAST_STRAY_DISTANCE)
     return (distances > limit) & (sample.weights * evidence_per_row < company)
 
 

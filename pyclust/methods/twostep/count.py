@@ -7,12 +7,13 @@ import pandas as pd
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.methods.clustering import CountChoice
+from pyclust.methods.twostep.body import SMALLEST_GROUP
 
 # SPSS's constants.
 _LEAST_CHANGE_RATIO = 0.04
 _CLEAR_LEAD = 1.15
 
-_CLEAR_JUMP = 3
+_CLEAR_JUMP = 2
 _LEAST_GAIN_SHARE = 0.1
 _MOST_OVERLAP = 0.02  # two equal, round clusters overlap this much at 4.4 deviations apart
 
@@ -84,7 +85,7 @@ def with_jumps(criteria: pd.DataFrame, criterion: str, cost_of_cluster: float) -
 
 
 def choose_by_jump(table: pd.DataFrame, criterion: str, most: int) -> CountChoice:
-    """The last clear jump, among the counts that gain much or whose clusters are all apart."""
+    """The last clear jump among the counts that matter, and then any clusters that are apart."""
     shown, name = table.loc[:most], criterion.upper()
     lowest = shown[criterion].idxmin()
     if lowest == 1:
@@ -93,21 +94,23 @@ def choose_by_jump(table: pd.DataFrame, criterion: str, most: int) -> CountChoic
     # Real tables are never quite Gaussian, so the criterion keeps falling in small, uneven steps.
     # A jump among those says nothing, unless it leaves every cluster apart from all others.
     useful = shown.loc[2:lowest]
+    apart = (useful["overlap"] <= _MOST_OVERLAP) & (useful["smallest"] >= SMALLEST_GROUP)
     large = useful["gain"] >= _LEAST_GAIN_SHARE * useful["gain"].max()
-    jumps = useful["jump"][large | (useful["overlap"] <= _MOST_OVERLAP)]
+    jumps = useful["jump"][large | apart]
     clear = jumps.index[jumps >= _CLEAR_JUMP]
-    chosen = clear[-1] if len(clear) else jumps.idxmax()
+    chosen = bend = clear[-1] if len(clear) else jumps.idxmax()
+    while apart.get(chosen + 1, False):
+        chosen += 1
 
-    others = (jumps if len(jumps) > 1 else shown["jump"].loc[2:]).drop(chosen)
+    gain, next_gain = table["gain"][bend], table["gain"].get(bend + 1, 0)
     reason = (
-        f"Going to {chosen} clusters improves the {name} {jumps[chosen]:.1f} times as much as going "
-        f"on to {chosen + 1}. Of the counts that gain much or keep all clusters apart, "
-        + (
-            f"it is the last with a jump of {_CLEAR_JUMP} or more."
-            if len(clear)
-            else "none jumps more."
-        )
+        f"Going to {bend} clusters improves the {name} by {gain:,.0f}, and going on to {bend + 1} "
+        + (f"by {next_gain:,.0f}. " if next_gain > 0 else "does not. ")
+        + f"That is the {'last clear' if len(clear) else 'sharpest'} bend among the large steps."
     )
+    if chosen > bend:
+        reason += f" Up to {chosen} clusters, though, each one is clearly apart from all others."
+    others = (jumps if len(jumps) > 1 else shown["jump"].loc[2:]).drop(chosen)
     return CountChoice(shown, criterion, chosen, others.idxmax() if len(others) else 1, reason)
 
 

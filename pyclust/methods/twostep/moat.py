@@ -11,7 +11,7 @@ from pyclust.prepare.coding import CodedRows
 
 _MOAT_DENSITY = 0.25  # at most, relative to the group's
 # A discrete column's spread is at least this share of its step, or every rare value would be a
-# group. It takes a difference in three such columns to make one.
+# group. It takes a difference in several such columns to make one.
 _SPREAD_PER_STEP = 0.4
 
 

@@ -1,6 +1,7 @@
 """The best mixture for each cluster count in a range, from the core's search."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,8 @@ def search_mixtures(
         shapes,
         workers("Fitting mixtures"),
     )
-    shape, fields, log_likelihoods, overlaps = map(np.array, zip(*solutions, strict=True))
+    columns: Any = map(np.array, zip(*solutions, strict=True))
+    shape, fields, log_likelihoods, overlaps = columns
 
     sizes = np.array([len(each["shares"]) for each in fields])
     is_tied = shape == _core.Shape.tied
@@ -65,7 +67,9 @@ def search_mixtures(
     return Search(
         {int(sizes[index]): Mixture(**fields[index]) for index in best},
         table.iloc[best].assign(
-            shape=np.where(is_tied, "tied", "diagonal")[best], overlap=overlaps[best]
+            shape=np.where(is_tied, "tied", "diagonal")[best],
+            overlap=overlaps[best],
+            smallest=[round(fields[index]["shares"].min() * evidence) for index in best],
         ),
         (per_cluster + numbers) * penalty_per_parameter(criterion, max(evidence, 2)),
     )

@@ -1,0 +1,28 @@
+"""Times pyclust beside its fastest peers, in one run, and prints the ratios.
+
+    python benchmarks/run.py [NAME ...]
+
+pyclust is timed from the DataFrame to the labels. Peers get a ready-made matrix.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable
+
+import clustering
+import interfaces
+
+import pyclust
+
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    "speed": clustering.speed,
+    "small": clustering.small_tables,
+    "growth": clustering.growth,
+    "interfaces": interfaces.whole_runs,
+}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", pyclust.PyclustWarning)
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n## {name}\n")
+        BENCHMARKS[name]()

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# The slow checks: sanitizers, other compilers and processors, and installs outside the checkout.
+set -euo pipefail
+
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export PYCLUST_HOME=$scratch/home
+
+install() {  # environment's name, then arguments for pip
+    uv venv --quiet --python "$checkout/.venv/bin/python" "$scratch/$1"
+    uv pip install --quiet --compile-bytecode --python "$scratch/$1" "${@:2}"
+}
+
+run_examples() {  # environment's name
+    mkdir "$scratch/$1/work"
+    (
+        cd "$scratch/$1/work"
+        ../bin/pyclust init "$checkout/specs/data/customers.csv"
+        ../bin/pyclust run customers.yaml
+        for spec in "$checkout"/specs/*.yaml; do ../bin/pyclust run --direct "$spec"; done
+    )
+}
+
+check_installs() {
+    uv build --quiet --out-dir "$scratch/dist"  # the sdist, and from that the wheel
+    install wheel "$scratch"/dist/*.whl
+    run_examples wheel
+    install git "git+file://$checkout"
+    run_examples git
+}
+
+check_sanitizers() {
+    local flags="-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -D_GLIBCXX_ASSERTIONS"
+    install sanitized ".[test]" -C cmake.build-type=None -C "cmake.define.CMAKE_CXX_FLAGS=$flags"
+    # Python itself is not built with the sanitizer, and does not free everything at exit.
+    LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
+        ASAN_OPTIONS=detect_leaks=0 "$scratch/sanitized/bin/pytest" --quiet --capture=sys \
+        --ignore tests/run --ignore tests/twostep/test_quality.py
+}
+
+check_compilers() {
+    local eigen compiler
+    eigen=$(echo .venv/lib/python*/site-packages/cmeel.prefix/include/eigen3)
+    for compiler in clang++ aarch64-linux-gnu-g++; do
+        if ! command -v "$compiler" > /dev/null; then
+            echo "Skipped: $compiler is not installed."
+            continue
+        fi
+        find cpp -name '*.cpp' -not -path 'cpp/bindings/*' |
+            xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" "$compiler" -std=c++20 -O1 -Wall -Wextra \
+                -Werror -Wno-psabi -Wno-unknown-pragmas -Icpp -isystem "$eigen" -o /dev/null -c
+    done
+}
+
+for check in ${*:-installs sanitizers compilers}; do
+    echo "== $check"
+    "check_$check"
+done

@@ -1,0 +1,114 @@
+"""Runs through Prefect. Those in this process share one embedded server."""
+
+import json
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import generated
+import numpy as np
+import pytest
+from prefect.client.orchestration import get_client
+from prefect.settings import get_current_settings
+
+import pyclust
+from pyclust.workflow.server import embedded_server
+
+TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
+STEPS = {"read", "prepare", "fit", "label", "evaluate", "explain", "report", "save"}
+
+
+def labels_hash(folder):
+    return json.loads(Path(folder, "manifest.json").read_text())["labels_sha256"]
+
+
+def completed_tasks(out):
+    """Of the flow run that was saved at `out`. Prefect records tasks in the background."""
+    with embedded_server(), get_client(sync_client=True) as client:
+        [run] = [each for each in client.read_flow_runs() if each.parameters.get("out") == out]
+        for _ in range(300):
+            tasks = [each for each in client.read_task_runs() if each.flow_run_id == run.id]
+            if (names := {each.name for each in tasks if each.state.is_completed()}) == STEPS:
+                break
+            time.sleep(0.1)
+        return names
+
+
+def test_the_flow_has_a_task_per_step_and_equals_a_direct_run(write_spec):
+    spec = write_spec(TABLE)
+    assert labels_hash(pyclust.run(spec, out="flow").path) == labels_hash(
+        pyclust.run(spec, direct=True).path
+    )
+    assert completed_tasks("flow") == STEPS
+
+
+def test_a_named_server_gets_the_run(write_spec, cli):
+    with embedded_server():
+        url = get_current_settings().api.url
+    code, _, errors = cli("run", write_spec(TABLE), "--server", url, "--out", "named")
+    assert (code, url in errors) == (0, True)
+    assert completed_tasks("named") == STEPS
+
+
+def test_the_folder_script_runs_every_spec_despite_a_bad_one(write_spec):
+    shutil.copy(write_spec(TABLE), "second.yml")
+    run_folder = runpy.run_path(Path(__file__).parents[2] / "flows/run_folder.py")["run_folder"]
+    with embedded_server():
+        assert len(set(map(labels_hash, run_folder(".")))) == 1
+        Path("a-bad-one.yaml").write_text("version: 1")
+        with pytest.raises(pyclust.InputError, match="a-bad-one"):
+            run_folder(".")
+    assert len(list(Path("runs/test").iterdir())) == 4
+
+
+@pytest.fixture
+def stranger():
+    """A server on loopback that is no Prefect server, and the requests that it has seen."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.requestline)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests
+        server.shutdown()
+
+
+def test_a_wrong_server_is_named(write_spec, cli, stranger):
+    code, _, errors = cli("run", write_spec(TABLE), "--server", stranger[0])
+    assert (code, "No Prefect server answers" in errors) == (2, True)
+
+
+def test_a_configured_server_or_proxy_hears_nothing(write_spec, stranger):
+    url, requests = stranger
+    write_spec(TABLE)
+    Path("prefect.toml").write_text(f'[api]\nurl = "{url}/api"')
+    environment = {
+        **os.environ,
+        "PREFECT_API_URL": f"{url}/api",
+        "HTTP_PROXY": url,
+        "no_proxy": "",
+        "NO_PROXY": "",
+    }
+    program = "import pyclust; pyclust.run('spec.yaml', out='private')"
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert Path("private/report.html").is_file()
+    assert requests == []
+
+
+def test_a_mistake_inside_the_flow_gives_one_message(write_spec):
+    spec = write_spec(TABLE.assign(x1=[1, np.inf] * 150))
+    result = subprocess.run(
+        [sys.executable, "-m", "pyclust", "run", spec], capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert "holds infinity" in result.stderr
+    assert not Path("runs").exists()
