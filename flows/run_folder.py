@@ -17,7 +17,7 @@ from pyclust.workflow.flows import run_spec  # noqa: E402
 
 @flow(name="pyclust-folder", persist_result=False)
 def run_folder(folder: str = "specs") -> list[str]:
-    """Returns the runs' folders. A spec that fails does not stop the others, but fails this flow."""
+    """Returns the runs' folders. A failed spec fails this flow, once the others have run."""
     specs = sorted(path for path in Path(folder).iterdir() if path.suffix in (".yaml", ".yml"))
     if not specs:
         raise ValueError(f"{folder} holds no spec.")

@@ -21,7 +21,8 @@ TYPES = pd.DataFrame(
 
 def customers(kind: pd.Series, random: np.random.Generator) -> pd.DataFrame:
     def around(column: str, least: float) -> pd.Series:
-        return pd.Series(random.normal(*kind[column], kind.rows)).clip(lower=least)
+        mean, deviation = kind[column]
+        return pd.Series(random.normal(mean, deviation, kind.rows)).clip(lower=least)
 
     return pd.DataFrame(
         {

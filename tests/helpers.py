@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 from sklearn.metrics import adjusted_rand_score as agreement
 
@@ -10,9 +12,7 @@ __all__ = ["agreement", "batches_of", "random_rows"]
 
 def batches_of(frame, cuts=()):
     bounds = [0, *cuts, len(frame)]
-    return Batches(
-        [from_frame(frame.iloc[start:end]) for start, end in zip(bounds, bounds[1:], strict=False)]
-    )
+    return Batches([from_frame(frame.iloc[start:end]) for start, end in pairwise(bounds)])
 
 
 def random_rows(rows, numbers, categories, seed=0, groups=3):

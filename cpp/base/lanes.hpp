@@ -137,7 +137,7 @@ class Lanes {
             for (Index i = 0; i < half; ++i)
                 rest.parts_[i] = combine(rest.parts_[i], rest.parts_[i + half]);
         }
-        Part part = rest.parts_[0];
+        Part part = rest.parts_[0];  // NOLINT(misc-const-correctness): changes at other widths
         if constexpr (width == 8) {
             part = combine(part, __builtin_shufflevector(part, part, 4, 5, 6, 7, 0, 1, 2, 3));
             part = combine(part, __builtin_shufflevector(part, part, 2, 3, 0, 1, 6, 7, 4, 5));

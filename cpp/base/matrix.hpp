@@ -5,7 +5,7 @@
 
 namespace pyclust {
 
-using Index = Eigen::Index;
+using Eigen::Index;
 using Vector = Eigen::VectorXd;
 
 // Row-major throughout, as NumPy is by default.

@@ -137,7 +137,7 @@ Index FeatureSet::try_blocks(Index first, Index end, const ClusterFeature& featu
 // was just stored.
 void FeatureSet::merge(Index place, const ClusterFeature& feature, const Trial& trial) {
     with_lanes([&]<class Lanes>() PYCLUST_INLINE {
-        const Index first_place = place & -lane_count;
+        const Index first_place = place - place % lane_count;
         double* lines = &blocks_(first_place / lane_count, 0);
         const Block<Lanes> block{lines, first_place};
         const Lanes chosen = Lanes::load(&one_hot[lane_count - (place - first_place)]);

@@ -38,7 +38,21 @@ void add_terms(const TileValues& values, TileValues& scores, Term term) {
 }
 
 // Eight clusters of a tile, turned so that a row's values fill one set of lanes.
-struct alignas(64) ClustersByRow : std::array<std::array<double, lane_count>, tile_rows> {};
+struct alignas(64) ClustersByRow : std::array<std::array<double, lane_count>, tile_rows> {
+    PYCLUST_INLINE void copy_from(const TileValues& values, Index first_cluster) {
+        for (Index lane = 0; lane < std::min(lane_count, values.rows() - first_cluster); ++lane) {
+            const double* line = &values(first_cluster + lane, 0);
+            for (Index row = 0; row < tile_rows; ++row) (*this)[row][lane] = line[row];
+        }
+    }
+
+    PYCLUST_INLINE void add_to(TileValues& values, Index first_cluster) const {
+        for (Index lane = 0; lane < std::min(lane_count, values.rows() - first_cluster); ++lane) {
+            double* line = &values(first_cluster + lane, 0);
+            for (Index row = 0; row < tile_rows; ++row) line[row] += (*this)[row][lane];
+        }
+    }
+};
 
 template <bool WithSquares>
 void add_weighted(const TileValues& values, const TileValues& weights, double* sums,
@@ -103,10 +117,7 @@ void add_level_scores(const TileSlots& slots, const Matrix& table, TileValues& s
                     sum[chain].store(sums[row + chain].data());
                 }
             }
-            for (Index lane = 0; lane < std::min(lane_count, scores.rows() - first); ++lane) {
-                double* line = &scores(first + lane, 0);
-                for (Index row = 0; row < tile_rows; ++row) line[row] += sums[row][lane];
-            }
+            sums.add_to(scores, first);
         }
     });
 }
@@ -119,10 +130,7 @@ void add_level_counts(const TileSlots& slots, const TileValues& weights, Matrix&
         const Index stride = table.cols();
         const std::int32_t* slot = slots.data();
         for (Index first = 0; first < weights.rows(); first += lane_count) {
-            for (Index lane = 0; lane < std::min(lane_count, weights.rows() - first); ++lane) {
-                const double* line = &weights(first + lane, 0);
-                for (Index row = 0; row < tile_rows; ++row) turned[row][lane] = line[row];
-            }
+            turned.copy_from(weights, first);
             double* lines = table.data() + first;
             for (Index row = 0; row < tile_rows; ++row) {
                 const Lanes weight = Lanes::load(turned[row].data());
@@ -155,7 +163,7 @@ TileLine softmax(TileValues& scores, const TileLine& weights) {
     TileLine log_sums;
     with_lanes([&]<class Lanes>() PYCLUST_INLINE {
         double* const first = scores.data();
-        double* const end = first + scores.size();
+        const double* const end = first + scores.size();
         for (Index row = 0; row < tile_rows; row += lane_count) {
             Lanes best = Lanes::load(first + row);
             for (const double* line = first; line != end; line += tile_rows) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "distance/cluster_feature.hpp"
 #include "mixture/mixture.hpp"
@@ -25,7 +26,7 @@ struct Priors {
 
 struct MixtureFit {
     Mixture mixture;
-    double log_likelihood = 0;
+    double log_likelihood = -std::numeric_limits<double>::infinity();
     ClusterFeatures memberships;  // the rows, weighted by their probabilities under `mixture`
     bool converged = false;
 };

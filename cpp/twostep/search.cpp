@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <memory>
 
 #include "twostep/cf_tree.hpp"
 #include "twostep/hierarchy.hpp"
@@ -28,105 +28,95 @@ Hierarchy build_hierarchy(const WeightedRows& rows, const Metric& metric, Index 
     return {tree.entries(), metric, workers};
 }
 
-class Search {
+using Hierarchies = std::array<std::unique_ptr<Hierarchy>, hierarchy_count>;
+
+Hierarchies build_hierarchies(const WeightedRows& rows, const Priors& priors, Index most_clusters,
+                              Workers& workers) {
+    const std::array<Metric, hierarchy_count> metrics{
+        Metric{.added_variances = Vector::Ones(rows.number_count), .slot_count = rows.slot_count},
+        Metric{.added_variances = priors.variance_floors,
+               .slot_count = rows.slot_count,
+               .category_weight = 0.1}};
+    Hierarchies hierarchies;
+    workers.for_each(hierarchy_count, [&](Index i) {
+        hierarchies[i] =
+            std::make_unique<Hierarchy>(build_hierarchy(rows, metrics[i], most_clusters, workers));
+    });
+    return hierarchies;
+}
+
+// The search for one shape. Its steps count down from the most clusters.
+class Descent {
    public:
-    Search(const WeightedRows& rows, const Priors& priors, const SearchOptions& options,
-           Workers& workers)
-        : shapes_(options.shapes), workers_(workers), engines_(shapes_.size()) {
-        const std::array<Metric, hierarchy_count> metrics{
-            Metric{.added_variances = Vector::Ones(rows.number_count),
-                   .slot_count = rows.slot_count},
-            Metric{.added_variances = priors.variance_floors,
-                   .slot_count = rows.slot_count,
-                   .category_weight = 0.1}};
-        workers.for_each(hierarchy_count + std::ssize(shapes_), [&](Index task) {
-            if (task < hierarchy_count) {
-                hierarchies_[task] =
-                    build_hierarchy(rows, metrics[task], options.most_clusters, workers);
-            } else {
-                const Index shape = task - hierarchy_count;
-                engines_[shape].emplace(rows, priors, shapes_[shape]);
+    Descent(const WeightedRows& rows, const Priors& priors, Shape shape, Index steps,
+            Workers& workers)
+        : engine_(rows, priors, shape), shape_(shape), workers_(workers), starts_(steps) {}
+
+    void try_cut(Index step, Index hierarchy, const ClusterFeatures& cut) {
+        starts_[step][hierarchy] = try_start(engine_.maximise(cut));
+    }
+
+    // Every step must have had a cut.
+    void finish(std::span<Solution> solutions) {
+        for (Index step = 0; step < std::ssize(starts_); ++step) {
+            MixtureFit& best =
+                *std::ranges::max_element(starts_[step], {}, &MixtureFit::log_likelihood);
+            engine_.improve(best, final_iterations, workers_);
+            const Overlaps overlaps = engine_.overlaps(best.mixture);
+            if (step + 1 < std::ssize(starts_)) {
+                starts_[step + 1].back() =
+                    try_start(best.mixture.without(overlaps.most_dispensable));
             }
-        });
-        most_ = std::min(options.most_clusters,
-                         std::max(hierarchies_[0]->entry_count(), hierarchies_[1]->entry_count()));
-        count_total_ = most_ - std::min(options.fewest_clusters, most_) + 1;
-    }
-
-    std::vector<Solution> run() {
-        const Index shape_count = std::ssize(shapes_);
-        workers_.expect_steps(count_total_ * (hierarchy_count + shape_count));
-        starts_.assign(shape_count * count_total_, {});
-        workers_.for_each(count_total_ * hierarchy_count, [&](Index task) {
-            try_cut(task / hierarchy_count, task % hierarchy_count);
-            workers_.checkpoint(1);
-        });
-
-        std::vector<Solution> solutions(shape_count * count_total_);
-        workers_.for_each(shape_count, [&](Index shape) {
-            descend(shape, std::span(solutions).subspan(shape * count_total_, count_total_));
-        });
-        return solutions;
-    }
-
-   private:
-    using Starts = std::array<std::optional<MixtureFit>, hierarchy_count>;
-
-    MixtureFit try_start(const Em& engine, Mixture start) const {
-        MixtureFit fit = engine.expect(std::move(start));
-        engine.improve(fit, trial_iterations, workers_);
-        return fit;
-    }
-
-    // `step` counts down from the most clusters.
-    void try_cut(Index step, Index hierarchy) {
-        if (most_ - step > hierarchies_[hierarchy]->entry_count()) return;
-        const ClusterFeatures cut = hierarchies_[hierarchy]->cut(most_ - step);
-        for (Index shape = 0; shape < std::ssize(shapes_); ++shape) {
-            const Em& engine = *engines_[shape];
-            starts_[shape * count_total_ + step][hierarchy] =
-                try_start(engine, engine.maximise(cut));
-        }
-    }
-
-    void descend(Index shape, std::span<Solution> solutions) {
-        const Em& engine = *engines_[shape];
-        std::optional<Mixture> inherited;
-        for (Index step = 0; step < count_total_; ++step) {
-            std::optional<MixtureFit> best;
-            if (inherited) best = try_start(engine, *inherited);
-            for (std::optional<MixtureFit>& start : starts_[shape * count_total_ + step]) {
-                if (start && (!best || start->log_likelihood > best->log_likelihood)) {
-                    best = std::move(start);
-                }
-            }
-            engine.improve(*best, final_iterations, workers_);
-
-            const Overlaps overlaps = engine.overlaps(best->mixture);
-            if (step + 1 < count_total_)
-                inherited = best->mixture.without(overlaps.most_dispensable);
-            solutions[step] = {.shape = shapes_[shape],
-                               .mixture = std::move(best->mixture),
-                               .log_likelihood = best->log_likelihood,
+            solutions[step] = {.shape = shape_,
+                               .mixture = std::move(best.mixture),
+                               .log_likelihood = best.log_likelihood,
                                .overlap = overlaps.largest};
             workers_.checkpoint(1);
         }
     }
 
-    const std::vector<Shape>& shapes_;
+   private:
+    MixtureFit try_start(Mixture start) const {
+        MixtureFit fit = engine_.expect(std::move(start));
+        engine_.improve(fit, trial_iterations, workers_);
+        return fit;
+    }
+
+    Em engine_;
+    Shape shape_;
     Workers& workers_;
-    std::array<std::optional<Hierarchy>, hierarchy_count> hierarchies_;
-    std::vector<std::optional<Em>> engines_;
-    std::vector<Starts> starts_;  // per shape and step
-    Index most_ = 0;
-    Index count_total_ = 0;
+    std::vector<std::array<MixtureFit, hierarchy_count + 1>> starts_;
 };
 
 }  // namespace
 
 std::vector<Solution> search_mixtures(const WeightedRows& rows, const Priors& priors,
                                       const SearchOptions& options, Workers& workers) {
-    return Search(rows, priors, options, workers).run();
+    const Hierarchies hierarchies = build_hierarchies(rows, priors, options.most_clusters, workers);
+    const Index entries = std::max(hierarchies[0]->entry_count(), hierarchies[1]->entry_count());
+    const Index most = std::min(options.most_clusters, entries);
+    const Index steps = most - std::min(options.fewest_clusters, most) + 1;
+    std::vector<Descent> descents;
+    descents.reserve(options.shapes.size());
+    for (const Shape shape : options.shapes)
+        descents.emplace_back(rows, priors, shape, steps, workers);
+
+    workers.expect_steps(steps * (hierarchy_count + std::ssize(descents)));
+    workers.for_each(steps * hierarchy_count, [&](Index task) {
+        const Index step = task / hierarchy_count;
+        const Index hierarchy = task % hierarchy_count;
+        if (most - step <= hierarchies[hierarchy]->entry_count()) {
+            const ClusterFeatures cut = hierarchies[hierarchy]->cut(most - step);
+            for (Descent& descent : descents) descent.try_cut(step, hierarchy, cut);
+        }
+        workers.checkpoint(1);
+    });
+
+    std::vector<Solution> solutions(descents.size() * steps);
+    workers.for_each(std::ssize(descents), [&](Index i) {
+        descents[i].finish(std::span(solutions).subspan(i * steps, steps));
+    });
+    return solutions;
 }
 
 }  // namespace pyclust

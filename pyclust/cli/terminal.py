@@ -49,9 +49,8 @@ def print_validation(spec: Path, prepared: Prepared) -> None:
 def print_summary(result: RunResult) -> None:
     summary = result.summary
     runner_up = f" (next best: {summary['runner_up']})" if summary["runner_up"] else ""
-    print(
-        f"{counted(summary['n_clusters'], 'segment')} in {counted(summary['rows'], 'row')}{runner_up}"
-    )
+    segments = counted(summary["n_clusters"], "segment")
+    print(f"{segments} in {counted(summary['rows'], 'row')}{runner_up}")
     sizes = dict(enumerate(summary["sizes"][:_MOST_SEGMENTS]))
     if summary["unassigned"]:
         sizes[-1] = summary["unassigned"]

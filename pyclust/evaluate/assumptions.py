@@ -87,7 +87,8 @@ def _associated(categories: dict[str, Categories], weights: Floats) -> Iterator[
         if min(shape) < 2 or shape[0] * shape[1] > min(weights.sum() / 2, 1e5):
             continue
         cells = np.ravel_multi_index((codes[first], codes[second]), shape)
-        statistic, _ = chi_square(np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape))
+        counts = np.bincount(cells, weights, shape[0] * shape[1]).astype(np.float64)
+        statistic, _ = chi_square(counts.reshape(shape))
         if statistic / weights.sum() / (min(shape) - 1) >= _STRONG_ASSOCIATION**2:
             yield first, second
 
@@ -118,7 +119,7 @@ def _levels(summary: Summary) -> Iterator[str]:
     categories = summary.categories
     if many := [name for name, each in categories.items() if each.distinct > _MANY_LEVELS]:
         yield (
-            f"More than {_MANY_LEVELS} levels: {quoted(many)}. Many levels can outweigh the numeric "
+            f"More than {_MANY_LEVELS} levels: {quoted(many)}. They can outweigh the numeric "
             "columns; consider grouping them."
         )
     rare = {

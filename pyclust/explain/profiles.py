@@ -1,6 +1,6 @@
 """Each segment's size and typical values, in the table's own units."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,5 +81,5 @@ class Profiles:
         return _stacked(parts)
 
 
-def _stacked(parts: list[dict[str, object]]) -> pd.DataFrame:
+def _stacked(parts: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     return pd.concat(map(pd.DataFrame, parts), ignore_index=True) if parts else pd.DataFrame()

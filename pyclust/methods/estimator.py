@@ -49,7 +49,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Integers:
-        """Each row's cluster, or -1. Columns match by name; those that the fit set aside may lack."""
+        """Each row's cluster, or -1. Columns match by name, and only the inputs are needed."""
         return self._assign(X).labels
 
     def predict_proba(self, X: Any) -> Floats:
@@ -81,7 +81,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _training_input(
         self, X: Any, *, flags: bool, constants: bool = True
     ) -> tuple[Batches, Roles]:
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_frame(X):
             table = from_frame(as_frame(X))
             self.feature_names_in_ = np.array(list(table.columns), dtype=object)

@@ -18,14 +18,14 @@ class RunFolder:
         self.path = out or Path("runs", name, datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%SZ"))
         self.path = self.path.resolve()
         if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise InputError(f"{out} exists, and a run never replaces anything. Name a new folder.")
+            raise InputError(f"{out} exists, and a run never replaces anything. Name a new one.")
         nearest = next(parent for parent in self.path.parents if parent.exists())
         if not nearest.is_dir():
             raise InputError(f"A run cannot be saved under {nearest}, which is a file.")
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        """Gives a hidden folder beside the run's, which takes the run's name once it is complete."""
+        """Gives a hidden folder beside the run's, which takes its name once it is complete."""
         draft = self.path.with_name(f".incomplete-{uuid.uuid4().hex}")
         try:
             draft.mkdir(parents=True)

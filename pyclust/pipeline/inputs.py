@@ -62,7 +62,7 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
 
     inputs = roles.apply(candidates)
     original = table.select(data.describe).with_columns(next(iter(inputs)).columns)
-    steps = []
+    steps: list[FittedStep] = []
     for index, step in enumerate(spec.preprocess):
         with spec_file.origin.blaming("preprocess", index):
             steps.append(step.fit(inputs))
@@ -75,8 +75,10 @@ def column_report(
 ) -> pd.DataFrame:
     """A line per column of the file. `own` has what the method itself did to each input."""
     data, roles = spec_file.spec.data, prepared.roles
-    role_of = {data.id: "id"} | dict.fromkeys(data.describe, "described")
-    role_of |= dict.fromkeys(roles.inputs, "input") | dict.fromkeys(roles.set_aside, "set aside")
+    role_of: dict[str | None, str] = {data.id: "id"}
+    role_of |= dict.fromkeys(data.describe, "described")
+    role_of |= dict.fromkeys(roles.inputs, "input")
+    role_of |= dict.fromkeys(roles.set_aside, "set aside")
     reasons = {name: EXPLANATIONS[reason] for name, reason in roles.set_aside.items()}
     treatments = [reasons, *(step.treatments() for step in prepared.steps), own]
     kinds = prepared.original.kinds

@@ -36,7 +36,11 @@ class CategoryCoding(Record):
     @classmethod
     def fit(cls, counts: LevelCounts) -> Self:
         totals = counts.counts.sum(axis=0)
-        by_size = sorted((-totals[code], counts.levels[code]) for code in np.flatnonzero(totals))
+        by_size = sorted(
+            (-total, level)
+            for total, level in zip(totals.tolist(), counts.levels, strict=True)
+            if total
+        )
         return cls(
             levels=sorted(level for _, level in by_size[:MOST_LEVELS]),
             has_blank=bool(counts.blanks.any()),

@@ -1,9 +1,9 @@
 """The spec. It composes the options that the methods and steps declare."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, create_model
+from pydantic import AfterValidator, Field
 
 from pyclust.base.options import Settings, Text, Texts, settings_model
 from pyclust.methods.clustering import Method
@@ -47,12 +47,10 @@ class Report(Settings):
     title: Text | None = Field(None, description="Its heading. By default, the spec's name.")
 
 
-TwoStep: Any = create_model(
-    "TwoStep",
-    __base__=settings_model(TwoStepMethod),
-    __doc__="TwoStep: for mixed columns, any size and an unknown count.",
-    method=(Literal["twostep"], ...),
-)
+class TwoStep(settings_model(TwoStepMethod)):  # type: ignore[misc]
+    """TwoStep: for mixed columns, any size and an unknown count."""
+
+    method: Literal["twostep"] = Field(description="Selects this method.")
 
 
 class Spec(Settings):
@@ -67,7 +65,7 @@ class Spec(Settings):
         [], description="Steps that change the input columns, in order."
     )
     algorithm: TwoStep
-    report: Report = Report()
+    report: Report = Report(title=None)
 
     def method(self) -> Method:
         settings = dict(self.algorithm)

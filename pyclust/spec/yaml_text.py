@@ -20,7 +20,7 @@ _RESOLVERS = [
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers = {None: _RESOLVERS}  # noqa: RUF012
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         # A few lines of aliases can stand for gigabytes, and a tag can fail in any way.
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         if isinstance(event, yaml.AliasEvent) or event.tag:
@@ -54,7 +54,7 @@ class _Dumper(yaml.SafeDumper):
 
 _Dumper.add_representer(str, _Dumper.represent_str)
 for tag, pattern in _RESOLVERS:
-    _Dumper.add_implicit_resolver(tag, pattern, None)  # type: ignore[no-untyped-call]
+    _Dumper.add_implicit_resolver(tag, pattern, None)
 
 
 def parse(text: str | bytes) -> tuple[Any, yaml.Node | None]:
@@ -62,7 +62,7 @@ def parse(text: str | bytes) -> tuple[Any, yaml.Node | None]:
     loader = _Loader(text)
     try:
         node = loader.get_single_node()
-        return node and loader.construct_document(node), node  # type: ignore[no-untyped-call]
+        return node and loader.construct_document(node), node
     except RecursionError:
         raise yaml.YAMLError("it is nested too deeply") from None
 

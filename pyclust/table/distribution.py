@@ -18,7 +18,8 @@ class Distribution:
     def of(cls, values: Floats, weights: Floats) -> Self:
         blanks = np.isnan(values)
         distinct, places = np.unique(values[~blanks].astype(np.float64), return_inverse=True)
-        return cls(distinct, np.bincount(places, weights[~blanks]), float(weights[blanks].sum()))
+        totals = np.bincount(places, weights[~blanks]).astype(np.float64)
+        return cls(distinct, totals, float(weights[blanks].sum()))
 
     @property
     def empty(self) -> bool:

@@ -29,8 +29,9 @@ def _run_as_task(name: str, work: Callable[[], Any]) -> Any:
     # Tables pass around the task, not through it: Prefect hashes and walks arguments and results.
     results = []
 
+    @task(name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
     def step() -> None:
         results.append(work())
 
-    task(step, name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)()
+    step()
     return results.pop()

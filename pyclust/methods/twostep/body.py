@@ -66,7 +66,7 @@ def find_body(batches: Batches, options: TwoStepOptions) -> Body:
     facts = []
     if not sample.whole:
         facts.append(
-            f"The clusters were fitted on a sample of {counted(sample.table.rows, 'distinct row')}. "
+            f"The clusters were fitted on a sample of {sample.table.rows:,} distinct rows. "
             "All rows were then labelled."
         )
     if strays.any():

@@ -1,4 +1,4 @@
-"""Classic mode's second step: merging the CF-tree's entries and choosing the count, as SPSS does."""
+"""Classic mode's second step: merging the tree's entries and choosing the count, as SPSS does."""
 
 import numpy as np
 

@@ -60,8 +60,8 @@ class TwoStepMethod(TwoStepOptions):
         summary = batches.summary
         if summary.categories and not self.takes_categories:
             raise InputError(
-                f"The euclidean distance cannot use the categories in {quoted(summary.categories)}. "
-                "Leave them out, or use the log_likelihood distance."
+                f"The euclidean distance cannot use the categories in "
+                f"{quoted(summary.categories)}. Leave them out, or use log_likelihood."
             )
         if self.missing != "drop" or not _columns_with_blanks(summary):
             return batches

@@ -15,8 +15,8 @@ MOST_TREE_ENTRIES = 4096
 class TwoStepOptions(Method):
     mode: Literal["refined", "classic", "gmm"] = option(
         "refined",
-        "`refined` fits a mixture model from TwoStep's hierarchies and ignores row order. `classic` "
-        "is the SPSS algorithm. `gmm` is a plain Gaussian mixture on one-hot columns, as a baseline.",
+        "`refined` fits a mixture model from TwoStep's hierarchies and ignores row order. "
+        "`classic` is the SPSS algorithm. `gmm` is a baseline: Gaussians on one-hot columns.",
     )
     max_clusters: int | None = option(
         None,
@@ -30,7 +30,7 @@ class TwoStepOptions(Method):
     count_rule: Literal["jump", "minimum"] = option(
         "jump",
         "`jump` takes the count after which one more cluster helps far less. `minimum` takes the "
-        "lowest criterion, which on large tables is often the largest count. `gmm` mode always does.",
+        "lowest criterion, often the largest count on a big table. `gmm` mode always does.",
     )
     missing: Literal["impute", "drop"] | None = option(
         None,

@@ -60,7 +60,7 @@ class Tree:
 
 
 def _fills(batches: Batches, options: TwoStepOptions, before: Tree | None) -> dict[str, float]:
-    """What blanks become. Earlier rows are in the tree with theirs, so a fill stays once it is set."""
+    """What blanks become. A fill stays once it is set, as earlier rows are in the tree with it."""
     numbers = batches.summary.numbers
     if options.missing == "drop":  # the fills then only keep the scores of dropped rows finite
         return {name: float(moments.means[0]) for name, moments in numbers.items()}
