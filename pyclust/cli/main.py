@@ -1,6 +1,8 @@
 """The commands. Each imports what it needs itself, so that `--help` is quick."""
 
 import json
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -119,8 +121,12 @@ def schema() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Being told to stop then unwinds like Ctrl-C, which removes drafts and stops the server.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(arguments, exit_on_error=False, print_error=False)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, CycloptsError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(MISTAKE)

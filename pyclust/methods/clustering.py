@@ -113,6 +113,10 @@ class Method(ABC):
     def cluster(self, batches: Batches) -> Clustering:
         """Fits on input columns that are typed and checked. Call it on resolved options."""
 
+    @abstractmethod
+    def check(self, batches: Batches) -> None:
+        """Refuses, without fitting, input that these options cannot take."""
+
     @property
     @abstractmethod
     def description(self) -> str: ...

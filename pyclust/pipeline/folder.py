@@ -19,6 +19,10 @@ class RunFolder:
         self.path = self.path.resolve()
         if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} exists, and a run never replaces anything. Name a new one.")
+        if self.path == Path.cwd():
+            raise InputError(
+                "A run needs a folder of its own, not the working one. Name a new one."
+            )
         nearest = next(parent for parent in self.path.parents if parent.exists())
         if not nearest.is_dir():
             raise InputError(f"A run cannot be saved under {nearest}, which is a file.")

@@ -67,6 +67,8 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
         with spec_file.origin.blaming("preprocess", index):
             steps.append(step.fit(inputs))
         inputs = inputs.map(steps[-1].apply)
+    with spec_file.origin.blaming("algorithm"):
+        spec.method().check(inputs)
     return Prepared(original, roles, steps, inputs)
 
 

@@ -1,5 +1,6 @@
 """From a spec file to a checked spec, or to one message that gives the line and the way out."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class SpecFile:
 
     @property
     def data_path(self) -> Path:
-        return self.origin.path.parent / Path(self.spec.data.path).expanduser()
+        return self.origin.path.parent / os.path.expanduser(self.spec.data.path)  # noqa: PTH111 (Path raises on ~name)
 
     def require_data(self) -> None:
         with self.origin.blaming("data", "path"):

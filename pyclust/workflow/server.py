@@ -2,8 +2,12 @@
 
 import atexit
 import logging
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import copy_context
+from threading import Thread
 from typing import Any
 
 from prefect.client.orchestration import get_client
@@ -37,10 +41,26 @@ def embedded_server() -> Iterator[None]:
     }
     with _quiet_console(), temporary_settings(own):
         server = SubprocessASGIServer()  # one per process, stopped at exit
-        server.start(timeout=_STARTUP_SECONDS)
+        _call_deaf_to_ctrl_c(lambda: server.start(timeout=_STARTUP_SECONDS))
         atexit.register(logging.getLogger("prefect").setLevel, logging.ERROR)  # and stopped quietly
         with temporary_settings({"api.url": server.api_url}):
             yield
+
+
+def _call_deaf_to_ctrl_c(start: Callable[[], None]) -> None:
+    """Ctrl-C reaches every process of a terminal, but the server must live to hear that the flow
+    was interrupted. A process inherits the blocked signals of the thread that starts it."""
+    outcome: Future[None] = Future()
+
+    def work() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            outcome.set_result(start())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=copy_context().run, args=[work], daemon=True).start()
+    outcome.result()
 
 
 @contextmanager

@@ -50,6 +50,8 @@ def test_init_writes_a_spec_that_runs(cli, tmp_path, monkeypatch):
             {"preprocess": [{"step": "scale", "columns": ["z"]}]},
             "line 8: 'z' is not an input",
         ),
+        (TABLE, {"algorithm": {"mode": "classic", "distance": "euclidean"}}, "categories in 'c0'"),
+        (TABLE, {"data": {"path": "~nobody-here/t.csv"}}, "There is no file"),
         (TABLE[:0], {}, "table.csv has no rows"),
         (TABLE.assign(x1=[1, np.inf] * 150), {}, "table.csv: Column 'x1' holds infinity in row 2"),
     ],

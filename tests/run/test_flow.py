@@ -4,6 +4,7 @@ import json
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -112,3 +113,24 @@ def test_a_mistake_inside_the_flow_gives_one_message(write_spec):
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert "holds infinity" in result.stderr
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_exits_quietly_and_leaves_no_server(write_spec, stop):
+    write_spec(TABLE)
+    program = """
+import time
+from pyclust.cli.main import main
+from pyclust.pipeline import results
+results.fit = lambda *_: (print("fitting", flush=True), time.sleep(600))
+main(["run", "spec.yaml"])
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], start_new_session=True, **pipes) as run:
+        assert run.stdout.readline() == "fitting\n"
+        # A terminal sends Ctrl-C to all of its processes, and `kill` to one.
+        (os.killpg if stop == signal.SIGINT else os.kill)(run.pid, stop)
+        _, errors = run.communicate(timeout=60)
+    assert (run.returncode, errors) == (130, "Interrupted.\n")
+    with pytest.raises(ProcessLookupError):
+        os.killpg(run.pid, 0)

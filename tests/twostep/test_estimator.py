@@ -171,3 +171,18 @@ def test_mistakes_are_named(options, table, message):
 def test_reaching_max_clusters_is_reported():
     with pytest.warns(PyclustWarning, match="Raise max_clusters"):
         TwoStep(max_clusters=4).fit(generated.numeric(2000, clusters=8)[0])
+
+
+def test_classic_names_a_small_tree_as_the_cause_of_too_few_clusters():
+    with pytest.warns(PyclustWarning, match="Raise branching or levels"):
+        TwoStep(mode="classic", n_clusters=3, threshold=1e9).fit(TABLE)
+
+
+def test_classic_on_identical_rows_and_flags():
+    assert TwoStep(mode="classic", outliers=True).fit_predict(np.ones((5, 2))).tolist() == [0] * 5
+    flags = pd.DataFrame(np.random.default_rng(0).integers(2, size=(300, 4)))
+    assert (
+        TwoStep(mode="classic")
+        .partial_fit(flags)
+        .criteria_.equals(TwoStep(mode="classic").fit(flags).criteria_)
+    )

@@ -17,6 +17,8 @@ from pyclust.methods.twostep.model import Fit
 from pyclust.methods.twostep.options import TwoStepOptions
 from pyclust.methods.twostep.tree import Tree
 
+_LEAST_OUTLIER_DISTANCE = 1e-9  # a row that equals its whole cluster is no outlier
+_SMALL_TREE = "the CF-tree has too few entries. Raise branching or levels, or lower threshold."
 _EUCLIDEAN_WARNING = (
     "The euclidean distance tends to peel off outliers as clusters of their own. If it does, use "
     "the log_likelihood distance."
@@ -49,9 +51,10 @@ def fit_classic(tree: Tree, options: TwoStepOptions) -> Fit:
     return Fit(
         coding,
         ClusterFeatures(euclidean=euclidean, **hierarchy.cut(choice.chosen)),
-        np.full(choice.chosen, -coding.log_volume(ranges)),
+        np.full(choice.chosen, -max(coding.log_volume(ranges), _LEAST_OUTLIER_DISTANCE)),
         choice,
         warnings=[_EUCLIDEAN_WARNING] if euclidean else [],
+        shortage=_SMALL_TREE if tree.threshold else Fit.shortage,
         facts=[
             f"The CF-tree condensed the rows into {counted(entries.size, 'group')}, at a threshold "
             f"of {tree.threshold:.3g}."

@@ -13,6 +13,7 @@ from pyclust.methods.twostep.body import SMALLEST_GROUP
 _LEAST_CHANGE_RATIO = 0.04
 _CLEAR_LEAD = 1.15
 
+_NO_DISTANCE = 1e-12  # what is left of 0 after rounding
 _CLEAR_JUMP = 2
 _LEAST_GAIN_SHARE = 0.1
 _MOST_OVERLAP = 0.02  # two equal, round clusters overlap this much at 4.4 deviations apart
@@ -40,10 +41,11 @@ def choose_minimum(criteria: pd.DataFrame, criterion: str) -> CountChoice:
 
 def with_distance_ratios(criteria: pd.DataFrame, criterion: str, distances: Floats) -> pd.DataFrame:
     """SPSS's table. `distances` has, per count, the distance of the merge to one cluster fewer."""
+    distances = np.where(distances < _NO_DISTANCE, 0, distances)
     change = np.diff(criteria[criterion].to_numpy(), prepend=np.nan)
     first_change = change[1] if len(change) > 1 else np.nan
     # Past the last count only identical rows, or rows within the threshold, are left to part.
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         return criteria.assign(
             change=change,
             change_ratio=change / first_change,

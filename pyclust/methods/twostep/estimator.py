@@ -47,8 +47,10 @@ class TwoStep(Clusterer, TwoStepMethod):
         tree = getattr(self, "_tree", None)
         with using_threads(method.n_threads):
             if tree is None:
-                # Later rows may vary where these are constant or only 0 and 1.
-                batches, roles = self._training_input(X, flags=False, constants=False)
+                # Later rows may vary where these are constant.
+                batches, roles = self._training_input(
+                    X, flags=method.takes_categories, constants=False
+                )
                 notes = roles.notes()
             else:
                 batches, notes = Batches([self.input_table(X)]), []

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pyclust.base.arrays import Floats
 from pyclust.base.errors import InputError
@@ -65,7 +66,11 @@ def _fit_gaussians(matrix: Floats, count: int, seed: int) -> Gaussians:
     if not np.ptp(matrix, axis=0).any():  # scikit-learn refuses a single row, or no columns
         roots = np.eye(matrix.shape[1])[None]
         return Gaussians(shares=np.ones(1), means=matrix[:1], precision_roots=roots)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    # On a sample, threads only wait for each other, and their sums would depend on their number.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
         fit = GaussianMixture(count, n_init=_STARTS, random_state=seed % 2**32).fit(matrix)
     return Gaussians(
         shares=fit.weights_, means=fit.means_, precision_roots=fit.precisions_cholesky_

@@ -56,6 +56,9 @@ class TwoStepMethod(TwoStepOptions):
             tree,
         )
 
+    def check(self, batches: Batches) -> None:
+        self._usable_rows(batches)
+
     def _usable_rows(self, batches: Batches, *, may_be_none: bool = False) -> Batches:
         summary = batches.summary
         if summary.categories and not self.takes_categories:
@@ -96,10 +99,11 @@ class TwoStepMethod(TwoStepOptions):
     def _warnings(self, fit: Fit, found: int) -> list[str]:
         warnings = [*fit.coding.notes(), *fit.warnings]
         if self.given_count and found < self.given_count:
-            too_alike = fit.choice.chosen < self.given_count
+            cause = "the others won no row."
+            if fit.choice.chosen < self.given_count:
+                cause = fit.shortage
             warnings.append(
-                f"Found {counted(found, 'cluster')}, not the {self.given_count} asked for: "
-                + ("there are too few distinct rows." if too_alike else "the others won no row.")
+                f"Found {counted(found, 'cluster')}, not the {self.given_count} asked for: {cause}"
             )
         if not self.given_count and fit.choice.chosen == self.most_clusters > 2:
             warnings.append(

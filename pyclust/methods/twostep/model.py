@@ -85,6 +85,7 @@ class Fit:
     choice: CountChoice
     warnings: list[str] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)
+    shortage: str = "there are too few distinct rows."  # why a count could not be reached
     best_clusters: list[Integers] | None = None  # per batch, if the fit has found them already
 
 
