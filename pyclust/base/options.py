@@ -13,7 +13,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidato
 from pydantic import ValidationError as PydanticError
 from pydantic_core import ErrorDetails, PydanticCustomError
 
+from pyclust.base.errors import InputError
+from pyclust.base.wording import suggestion
+
 Value = TypeVar("Value")
+UNQUOTED = "unquoted"  # the type of an error whose message must not repeat the value
 
 
 class Settings(BaseModel):
@@ -55,15 +59,26 @@ def complaint(error: ErrorDetails) -> str:
     if error["type"] in ("model_type", "model_attributes_type", "dict_type"):
         return "should be a block of `key: value` settings"
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if error["type"] == UNQUOTED:
+        return message
     given = "empty" if error["input"] is None else repr(error["input"])[:60]
     return f"{message[0].lower()}{message[1:]}, but it is {given}"
+
+
+def refusal(failure: PydanticError, model: type[Settings]) -> InputError:
+    """For settings that were given as keywords."""
+    error = failure.errors()[0]
+    name = str(error["loc"][0])
+    if error["type"] == "extra_forbidden":
+        return InputError(f"There is no setting '{name}'. {suggestion(name, model.model_fields)}")
+    return InputError(f"{name} {complaint(error)}.")
 
 
 def _as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-def _as_list(value: Any) -> Any:
+def listing(value: Any) -> Any:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
@@ -71,4 +86,4 @@ def _as_list(value: Any) -> Any:
 
 # A column may be called 2024, and one name may stand without the brackets of a list.
 Text = Annotated[str, BeforeValidator(_as_text)]
-Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+Texts = Annotated[list[Text], BeforeValidator(listing)]

@@ -25,3 +25,8 @@ def suggestion(wrong: str, valid: Iterable[str]) -> str:
     if nearest := get_close_matches(wrong.casefold(), by_folded_name, n=1):
         return f"Did you mean '{by_folded_name[nearest[0]]}'?"
     return f"The choices are {quoted(by_folded_name.values(), most=20)}."
+
+
+def printable(text: str) -> str:
+    """On one line, and without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

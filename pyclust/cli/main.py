@@ -11,6 +11,7 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from pyclust.base.errors import InputError
+from pyclust.base.wording import printable
 
 MISTAKE = 2
 INTERRUPTED = 130
@@ -33,14 +34,12 @@ app = App(
 
 Overrides = Annotated[
     list[str] | None,
-    Parameter(
-        name="--set", help="KEY=VALUE to change in the spec, such as algorithm.n_clusters=4."
-    ),
+    Parameter(name="--set", help="KEY=VALUE for the spec, such as data.sheet=Sales."),
 ]
 
 
 @app.command(sort_key=1)
-def init(data: Path, /, *, out: Path | None = None) -> None:
+def init(data: Path, /, *, out: Path | None = None, overrides: Overrides = None) -> None:
     """Read a table and write a commented spec that runs as it is.
 
     Parameters
@@ -54,7 +53,7 @@ def init(data: Path, /, *, out: Path | None = None) -> None:
 
     from pyclust.spec.starter import write_starter
 
-    spec = write_starter(data, out)
+    spec = write_starter(data, out, overrides or ())
     print(f"Wrote {spec}. Look it over, then: pyclust run {quote(str(spec))}")
 
 
@@ -73,8 +72,9 @@ def validate(spec: Path, /, *, overrides: Overrides = None) -> None:
 
     spec_file = load_spec(spec, overrides or ())
     with progress_bar():
-        prepared = inputs.prepare(spec_file, inputs.read(spec_file))
-    print_validation(spec, prepared)
+        source = inputs.read(spec_file)
+        prepared = inputs.prepare(spec_file, source)
+    print_validation(spec, source, prepared)
 
 
 @app.command(sort_key=3)
@@ -128,7 +128,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, CycloptsError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(MISTAKE)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -9,10 +9,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pyclust.base.execution import watching_progress
-from pyclust.base.wording import counted
+from pyclust.base.wording import counted, printable
 from pyclust.explain.profiles import segment_name
-from pyclust.pipeline.inputs import Prepared
+from pyclust.pipeline.inputs import Source
 from pyclust.pipeline.record import RunResult
+from pyclust.prepare.preparation import Prepared
 from pyclust.report.formats import percent
 
 _MOST_SEGMENTS = 20
@@ -39,11 +40,11 @@ def progress_bar() -> Iterator[None]:
             yield
 
 
-def print_validation(spec: Path, prepared: Prepared) -> None:
-    rows, inputs = prepared.original.rows, len(prepared.roles.inputs)
+def print_validation(spec: Path, source: Source, prepared: Prepared) -> None:
+    rows, inputs = len(source.frame), len(prepared.roles.inputs)
     print(f"{spec} is valid: {counted(rows, 'row')}, {counted(inputs, 'column')} to cluster on.")
-    for note in prepared.roles.notes():
-        _print_text(note)
+    for note in (*source.reading.notes, *source.reading.warnings, *prepared.notes):
+        print(printable(note))
 
 
 def print_summary(result: RunResult) -> None:
@@ -59,10 +60,5 @@ def print_summary(result: RunResult) -> None:
     if summary["n_clusters"] > _MOST_SEGMENTS:
         print(f"  and {summary['n_clusters'] - _MOST_SEGMENTS} more")
     for warning in summary["warnings"]:
-        _print_text(f"Warning: {warning}")
+        print(f"Warning: {printable(warning)}")
     print(f"Run:    {result.path}\nReport: {result.report}")
-
-
-def _print_text(text: str) -> None:
-    """A column's name may hold control characters, which a terminal would obey."""
-    print("".join(letter if letter.isprintable() else " " for letter in text))

@@ -22,11 +22,14 @@ def segment_name(label: int) -> str:
 @dataclass(frozen=True)
 class Profiles:
     segments: Summary
-    overall: Summary  # of all rows, assigned or not
+    overall: Summary  # of all rows that passed the filters, assigned or not
+    rows_read: int
 
     @classmethod
-    def of(cls, batches: Batches, labels: Sequence[Integers], n_clusters: int) -> "Profiles":
-        return cls(batches.summarise_groups(labels, n_clusters), batches.summary)
+    def of(
+        cls, batches: Batches, labels: Sequence[Integers], n_clusters: int, rows_read: int
+    ) -> "Profiles":
+        return cls(batches.summarise_groups(labels, n_clusters), batches.summary, rows_read)
 
     @property
     def labels(self) -> range:
@@ -34,7 +37,7 @@ class Profiles:
 
     @property
     def unassigned(self) -> int:
-        return self.overall.total_rows - self.segments.total_rows
+        return self.rows_read - self.segments.total_rows
 
     def sizes(self) -> pd.DataFrame:
         rows = dict(zip(self.labels, self.segments.rows.astype(int), strict=True))

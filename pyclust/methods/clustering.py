@@ -1,7 +1,7 @@
 """What every method takes and gives, whichever interface calls it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -36,6 +36,23 @@ class Assignment:
     best_scores: Floats
     confidences: Floats  # the probability of the row's own cluster
     probabilities: Floats  # rows x clusters
+
+    def spread(self, rows: Integers | None, total: int) -> "Assignment":
+        """For a table of `total` rows, of which these are the given ones. The others are noise."""
+        if rows is None:
+            return self
+
+        def among(values: Any, filler: float) -> Any:
+            result = np.full(total, filler, values.dtype)
+            result[rows[: len(values)]] = values
+            return result
+
+        return replace(
+            self,
+            labels=among(self.labels, NOISE),
+            outliers=among(self.outliers, False),
+            confidences=among(self.confidences, np.nan),
+        )
 
 
 class Model(Record):
@@ -120,6 +137,11 @@ class Method(ABC):
     @property
     @abstractmethod
     def description(self) -> str: ...
+
+    @property
+    def standardises(self) -> bool:
+        """Whether it gives each numeric column one scale, whatever a step did."""
+        return True
 
     @property
     def takes_categories(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pyclust.base.arrays import Floats
+from pyclust.table.repeats import chi_square
 from pyclust.table.summary import Moments, Summary
 
 # Below this a tail probability is about to underflow, and its logarithm comes from a series.
@@ -25,14 +25,6 @@ def column_importance(summary: Summary) -> pd.Series:
     ranked = sorted(evidence, key=lambda name: (-evidence[name], name))
     values = np.abs([evidence[name] for name in ranked])
     return pd.Series(values / (values.max(initial=0) or 1), ranked, name="importance")
-
-
-def chi_square(counts: Floats) -> tuple[float, int]:
-    """Pearson's statistic for a table of counts, and its degrees of freedom."""
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return float(((counts - expected) ** 2 / expected).sum()), freedom
 
 
 def _log_anova_tail(moments: Moments) -> float:

@@ -17,8 +17,9 @@ from pyclust import _core
 from pyclust.explain.profiles import segment_name
 from pyclust.methods.clustering import NOISE, Assignment
 from pyclust.pipeline.folder import RunFolder
-from pyclust.pipeline.inputs import Prepared, Source
+from pyclust.pipeline.inputs import Source
 from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
+from pyclust.prepare.preparation import Prepared
 from pyclust.report.content import ReportContent
 from pyclust.spec import yaml_text
 from pyclust.spec.load import SpecFile
@@ -49,15 +50,18 @@ def save(
     timings: dict[str, float],
 ) -> RunResult:
     summary = _summary(spec_file, assignment, content)
-    fitted: Any = {"steps": prepared.steps, "clusters": content.clustering.model}
+    clusters: Any = content.clustering.model
+    model = RunModel(
+        reading=source.reading.options, preparation=prepared.preparation, clusters=clusters
+    )
     with folder.writing() as draft:
-        spec = yaml_text.dump(_resolved_spec(spec_file, prepared, content, draft))
+        spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
         (draft / "spec.yaml").write_text(spec, encoding="utf-8")
         (draft / "report.html").write_text(page, encoding="utf-8")
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
         write_csv(_labels(spec_file, source, assignment), draft / "labels.csv")
-        RunModel(inputs=prepared.roles.inputs, **fitted).save(draft / "model")
+        model.save(draft / "model")
         (draft / "tables").mkdir()
         for name, table in content.tables().items():
             write_csv(table, draft / "tables" / f"{name}.csv")
@@ -65,16 +69,26 @@ def save(
 
 
 def _resolved_spec(
-    spec_file: SpecFile, prepared: Prepared, content: ReportContent, folder: Path
+    spec_file: SpecFile, source: Source, prepared: Prepared, content: ReportContent, folder: Path
 ) -> dict[str, Any]:
     """The spec with every default and guess written out. It runs from the run's folder."""
-    spec, kinds = spec_file.spec, prepared.original.kinds
+    spec, data, origin = spec_file.spec, spec_file.spec.data, spec_file.source
+    kinds = {
+        name: kind for name, kind in prepared.shown.kinds.items() if name in source.frame
+    } | data.declared_kinds()
+    named_by_steps = {name for step in spec.preprocess for name in step.reads()}
+    ignored = [
+        name
+        for name in prepared.roles.ignorable()
+        if name in source.frame and name not in named_by_steps
+    ]
     resolved = spec.model_dump()
-    resolved["data"] |= {
-        "path": relative_path(spec_file.data_path, folder),
-        "ignore": [*spec.data.ignore, *prepared.roles.set_aside],
+    resolved["data"] |= source.reading.options.model_dump() | {
+        "path": relative_path(origin, folder) if isinstance(origin, Path) else None,
+        "ignore": [*data.ignore, *ignored],
         "numeric": [name for name in kinds if kinds[name] == "number"],
         "categorical": [name for name in kinds if kinds[name] == "category"],
+        "reference_date": prepared.preparation.reference_date,
     }
     resolved["algorithm"] = {"method": resolved["algorithm"]["method"], **spec.method().settings()}
     resolved["report"]["title"] = content.title

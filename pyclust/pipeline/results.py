@@ -3,10 +3,10 @@
 from pyclust.evaluate.assumptions import assumption_warnings
 from pyclust.explain.profiles import Profiles
 from pyclust.methods.clustering import Assignment, Clustering
-from pyclust.pipeline.inputs import Prepared, Source, column_report
+from pyclust.pipeline.inputs import Source, column_report
+from pyclust.prepare.preparation import Prepared
 from pyclust.report.content import ReportContent
 from pyclust.spec.load import SpecFile
-from pyclust.table.batches import Batches
 
 
 def fit(spec_file: SpecFile, prepared: Prepared) -> Clustering:
@@ -14,16 +14,19 @@ def fit(spec_file: SpecFile, prepared: Prepared) -> Clustering:
         return spec_file.spec.method().cluster(prepared.inputs)
 
 
-def label(prepared: Prepared, clustering: Clustering) -> Assignment:
+def label(source: Source, prepared: Prepared, clustering: Clustering) -> Assignment:
+    """Of all rows that were read."""
     (table,) = prepared.inputs
-    return clustering.model.assign(table, "confidences")
+    kept = prepared.rows[0] if prepared.rows else None
+    return clustering.model.assign(table, "confidences").spread(kept, len(source.frame))
 
 
-def evaluate(prepared: Prepared, clustering: Clustering) -> list[str]:
+def evaluate(source: Source, prepared: Prepared, clustering: Clustering) -> list[str]:
     """All of the run's warnings."""
     by_importance = list(clustering.importance.index)
     assumptions = assumption_warnings(prepared.inputs, clustering.model, by_importance)
-    return [*prepared.roles.notes(), *clustering.warnings, *assumptions]
+    reading = source.reading
+    return [*reading.notes, *reading.warnings, *prepared.notes, *clustering.warnings, *assumptions]
 
 
 def explain(
@@ -35,16 +38,19 @@ def explain(
     warnings: list[str],
 ) -> ReportContent:
     spec, model = spec_file.spec, clustering.model
+    (table,) = prepared.shown
     return ReportContent(
         title=spec.report.title or spec.name,
-        source=spec_file.data_path.name,
+        source=spec_file.source_name,
         method=spec.method().description,
-        table=prepared.original,
-        labels=assignment.labels,
+        table=table,
+        labels=clustering.labels,
         outliers=int(assignment.outliers.sum()),
         clustering=clustering,
-        profiles=Profiles.of(Batches([prepared.original]), [assignment.labels], model.n_clusters),
-        described=spec.data.describe,
+        profiles=Profiles.of(
+            prepared.shown, [clustering.labels], model.n_clusters, len(source.frame)
+        ),
+        described=prepared.described,
         columns=column_report(
             spec_file, source, prepared, model.treatments(prepared.inputs.summary)
         ),

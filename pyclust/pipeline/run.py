@@ -41,8 +41,8 @@ def run_steps(
         source = step("read", inputs.read, spec_file)
         prepared = step("prepare", inputs.prepare, spec_file, source)
         clustering = step("fit", results.fit, spec_file, prepared)
-        assignment = step("label", results.label, prepared, clustering)
-        warnings = step("evaluate", results.evaluate, prepared, clustering)
+        assignment = step("label", results.label, source, prepared, clustering)
+        warnings = step("evaluate", results.evaluate, source, prepared, clustering)
         content = step(
             "explain",
             results.explain,

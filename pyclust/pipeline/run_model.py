@@ -1,39 +1,46 @@
 """A run's model: everything between a new table and its labels."""
 
 import json
+import warnings
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 from zipfile import BadZipFile
 
-from pydantic import Field
-
 from pyclust.base.arrays import Integers
-from pyclust.base.errors import InputError
+from pyclust.base.errors import InputError, PyclustWarning
 from pyclust.base.records import Record
 from pyclust.methods.twostep.model import TwoStepModel
-from pyclust.prepare.impute import Imputation
-from pyclust.prepare.scale import Scaling
-from pyclust.table.columns import Kind
-from pyclust.table.convert import as_frame, conform, from_frame, is_frame
-from pyclust.table.read import read_table
+from pyclust.prepare.preparation import Preparation
+from pyclust.table.conform import conform
+from pyclust.table.convert import as_frame, from_frame, is_frame, named_columns
+from pyclust.table.options import ReadOptions
+from pyclust.table.read import Request, read
 
 FORMAT_VERSION = 1
 
 
 class RunModel(Record):
     format_version: Literal[1] = 1
-    inputs: dict[str, Kind]
-    steps: list[Annotated[Imputation | Scaling, Field(discriminator="step")]]
+    reading: ReadOptions  # of the training data
+    preparation: Preparation
     clusters: TwoStepModel
 
     def predict(self, rows: Any) -> Integers:
         """The label of each row of a DataFrame or a file. Columns match by name."""
-        frame = as_frame(rows) if is_frame(rows) else read_table(rows)
-        table = conform(from_frame(frame.filter(list(self.inputs))), self.inputs)
-        for step in self.steps:
-            table = step.apply(table)
-        return self.clusters.assign(table).labels
+        sources, stored = self.preparation.sources, self.reading
+        if is_frame(rows):
+            frame, notes = named_columns(as_frame(rows), sources), []
+        else:
+            # The new file speaks for its own layout and formats. What codes mean does not change.
+            options = ReadOptions(missing=stored.missing, case_sensitive=stored.case_sensitive)
+            reading = read(Path(rows), options, Request(sources, skipped=None, stored=stored))
+            frame, notes = reading.frame, [*reading.notes, *reading.warnings]
+        table, doubts = conform(from_frame(frame), sources, stored)
+        for message in (*notes, *doubts):
+            warnings.warn(message, PyclustWarning, stacklevel=2)
+        inputs, kept = self.preparation.apply(table)
+        return self.clusters.assign(inputs).spread(kept, table.rows).labels
 
 
 def load(run: str | PathLike[str]) -> RunModel:

@@ -16,6 +16,7 @@ from pyclust.base.records import Record
 from pyclust.prepare.impute import typical_value
 from pyclust.prepare.scale import Units
 from pyclust.table.columns import Table
+from pyclust.table.names import find_levels, level_key
 from pyclust.table.sample import Sample
 from pyclust.table.summary import LevelCounts, Summary
 
@@ -35,14 +36,9 @@ class CategoryCoding(Record):
 
     @classmethod
     def fit(cls, counts: LevelCounts) -> Self:
-        totals = counts.counts.sum(axis=0)
-        by_size = sorted(
-            (-total, level)
-            for total, level in zip(totals.tolist(), counts.levels, strict=True)
-            if total
-        )
+        by_size = counts.commonest()
         return cls(
-            levels=sorted(level for _, level in by_size[:MOST_LEVELS]),
+            levels=sorted(by_size[:MOST_LEVELS], key=lambda level: (level_key(level), level)),
             has_blank=bool(counts.blanks.any()),
             has_pool=len(by_size) > MOST_LEVELS,
         )
@@ -53,10 +49,15 @@ class CategoryCoding(Record):
 
     def slots(self, levels: Sequence[str], first: int, unseen: int) -> list[int]:
         """The slot of a blank and then of each level, where this column's start at `first`."""
-        known = {level: slot for slot, level in enumerate(self.levels, first)}
         blank = first + len(self.levels) if self.has_blank else unseen
         other = first + self.size - 1 if self.has_pool else unseen
-        return [blank, *(known.get(level, other) for level in levels)]
+        return [
+            blank,
+            *(
+                other if place is None else first + place
+                for place in find_levels(levels, self.levels)
+            ),
+        ]
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,15 @@
 
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field
 
 from pyclust.base.errors import InputError
-from pyclust.base.options import Texts, expecting
-from pyclust.prepare.step import FittedStep, Step, chosen_columns
-from pyclust.table.batches import Batches
-from pyclust.table.columns import Categories, Column, Numbers, Table
+from pyclust.base.options import expecting
+from pyclust.expression.tree import call, column
+from pyclust.prepare.step import Change, ColumnStep, Workspace
 from pyclust.table.convert import level_name
 from pyclust.table.distribution import Distribution
-from pyclust.table.sample import draw_sample
+from pyclust.table.names import find_levels
 from pyclust.table.summary import Moments
 
 BLANK_LEVEL = "(blank)"
@@ -25,52 +23,48 @@ def typical_value(distribution: Distribution, moments: Moments) -> float:
     return float(moments.minima[0] + moments.maxima[0]) / 2 if moments.counts[0] else 0.0
 
 
-class Imputation(FittedStep):
-    step: Literal["impute"] = "impute"
-    numbers: dict[str, float]
-    categories: dict[str, str]
-
-    def apply(self, table: Table) -> Table:
-        filled: dict[str, Column] = {}
-        for name, number in self.numbers.items():
-            numbers = table.numbers[name]
-            filled[name] = Numbers(np.where(numbers.blanks, np.float64(number), numbers.values))
-        for name, level in self.categories.items():
-            column = table.categories[name]
-            codes = np.where(column.blanks, np.int32(len(column.levels)), column.codes)
-            filled[name] = Categories.named(codes, [*column.levels, level])
-        return table.with_columns(filled)
-
-    def treatments(self) -> dict[str, str]:
-        numbers = {name: f"blanks become {value:g}" for name, value in self.numbers.items()}
-        return numbers | {name: f"blanks become '{text}'" for name, text in self.categories.items()}
-
-
-class Impute(Step):
-    """Fills the blanks of columns."""
+class Impute(ColumnStep):
+    """Fills blanks."""
 
     step: Literal["impute"]
-    columns: Texts = Field([], description="The columns to fill. By default, all inputs.")
     value: Annotated[float | str | None, expecting("a number or a text")] = Field(
-        None,
+        default=None,
         description="What a blank stands for, such as 0 for no spend. By default, numbers get "
         f"their median and categories the level `{BLANK_LEVEL}`.",
     )
+    indicator: bool = Field(
+        default=False, description="Add a flag `<column>_missing` for each column that has blanks."
+    )
 
-    def fit(self, batches: Batches) -> Imputation:
-        chosen = batches.select(chosen_columns(batches, self.columns, numeric=False))
-        numbers = chosen.summary.numbers
-        if self.value is None:
-            sample = draw_sample(batches)
-            fills = {
-                name: typical_value(sample.distributions[name], numbers[name]) for name in numbers
-            }
-        elif isinstance(self.value, str) and numbers:
+    def fit(self, workspace: Workspace) -> Change:
+        summary = workspace.batches.select(workspace.choose(self.columns, None)).summary
+        change = Change()
+        for name, number in self._numbers(workspace, list(summary.numbers)).items():
+            change.set(name, call("coalesce", column(name), number), f"blanks become {number:g}")
+        for name, counts in summary.categories.items():
+            level = BLANK_LEVEL if self.value is None else level_name(self.value)
+            if (place := find_levels([level], counts.levels)[0]) is not None:
+                level = counts.levels[place]
+            change.set(name, call("coalesce", column(name), level), f"blanks become '{level}'")
+
+        for name in list(change.columns) if self.indicator else ():
+            if summary.blanks(name).any():
+                flag = call("category", call("is_blank", column(name)))
+                change.set(
+                    workspace.require_new(f"{name}_missing"), flag, f"1 where {name} is blank"
+                )
+        return change
+
+    def _numbers(self, workspace: Workspace, names: list[str]) -> dict[str, float]:
+        if not names:
+            return {}
+        if isinstance(self.value, str):
             raise InputError(
-                f"'{next(iter(numbers))}' holds numbers, so it cannot be filled with "
-                f"'{self.value}'. Give a number, or name other columns."
+                f"'{names[0]}' holds numbers, so it cannot be filled with '{self.value}'. "
+                "Give a number, or name other columns."
             )
-        else:
-            fills = {name: float(self.value) for name in numbers}
-        level = BLANK_LEVEL if self.value is None else level_name(self.value)
-        return Imputation(numbers=fills, categories=dict.fromkeys(chosen.summary.categories, level))
+        if self.value is not None:
+            return dict.fromkeys(names, self.value)
+        return {
+            name: typical_value(each, moments) for name, each, moments in workspace.numbers(names)
+        }

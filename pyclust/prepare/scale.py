@@ -1,17 +1,19 @@
 """Putting numbers on a common scale."""
 
+import math
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from pyclust.base.options import Texts
+from pyclust.base.errors import InputError
+from pyclust.base.options import Settings, Texts
 from pyclust.base.records import Record
-from pyclust.prepare.step import FittedStep, Step, chosen_columns
-from pyclust.table.batches import Batches
-from pyclust.table.columns import Numbers, Table
+from pyclust.base.wording import quoted
+from pyclust.expression.tree import call, column
+from pyclust.prepare.step import Change, ColumnStep, Workspace
 from pyclust.table.distribution import Distribution
-from pyclust.table.sample import SAMPLE_SIZE, draw_sample
+from pyclust.table.sample import SAMPLE_SIZE
 from pyclust.table.summary import Moments
 
 
@@ -41,42 +43,54 @@ def unseen_deviation(moments: Moments) -> float:
     return float(span / np.sqrt(SAMPLE_SIZE)) if span > 0 else 1.0
 
 
-class Scaling(FittedStep):
-    step: Literal["scale"] = "scale"
-    units: dict[str, Units]
+class Group(Settings):
+    """Columns that count together."""
 
-    def apply(self, table: Table) -> Table:
-        return table.with_columns(
-            {
-                name: Numbers((table.numbers[name].values - np.float64(units.centre)) / units.scale)
-                for name, units in self.units.items()
-            }
-        )
-
-    def treatments(self) -> dict[str, str]:
-        return {
-            name: f"centred on {units.centre:.4g} and divided by {units.scale:.4g}"
-            for name, units in self.units.items()
-        }
+    columns: Texts = Field(min_length=1, description="The group's numeric columns.")
+    weight: float = Field(
+        default=1, gt=0, le=1e6, description="How much the group counts, beside the others."
+    )
 
 
-class Scale(Step):
-    """Centres and scales numeric columns. TwoStep standardises by itself and does not need this."""
+class Scale(ColumnStep):
+    """Centres and scales numbers. TwoStep standardises each column itself, and ignores this."""
 
     step: Literal["scale"]
-    columns: Texts = Field([], description="The columns to scale. By default, all numeric inputs.")
     method: Literal["standard", "robust"] = Field(
-        "standard",
+        default="standard",
         description="`standard` uses the mean and standard deviation; `robust` uses the median and "
         "interquartile range.",
     )
+    groups: dict[str, Group] = Field(
+        default={},
+        description="By name, such as `sales: {columns: [a, b], weight: 2}`. A group's variance is "
+        "then in proportion to its weight, however many columns it has. Any other column has weight 1.",
+    )
 
-    def fit(self, batches: Batches) -> Scaling:
-        distributions = draw_sample(batches).distributions
+    def changes(self) -> list[str]:
+        return [*self.columns, *(name for group in self.groups.values() for name in group.columns)]
+
+    def fit(self, workspace: Workspace) -> Change:
+        variances = dict.fromkeys(workspace.choose(self.columns, "number"), 1.0)
+        grouped: set[str] = set()
+        for group in self.groups.values():
+            names = workspace.choose(group.columns, "number")
+            if repeated := grouped.intersection(names):
+                raise InputError(f"{quoted(sorted(repeated))} can be in only one group.")
+            grouped.update(names)
+            variances |= dict.fromkeys(names, group.weight / len(names))
+
+        change = Change()
         measure = Units.standard if self.method == "standard" else Units.robust
-        return Scaling(
-            units={
-                name: measure(distributions[name], batches.summary.numbers[name])
-                for name in chosen_columns(batches, self.columns, numeric=True)
-            }
-        )
+        for name, distribution, moments in workspace.numbers(list(variances)):
+            units = measure(distribution, moments)
+            # The total variance stays as it would be without groups.
+            scale = units.scale / math.sqrt(
+                variances[name] * len(variances) / math.fsum(variances.values())
+            )
+            change.set(
+                name,
+                call("divide", call("subtract", column(name), units.centre), scale),
+                f"centred on {units.centre:.4g} and divided by {scale:.4g}",
+            )
+        return change

@@ -4,6 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pyclust.base.version import __version__
 from pyclust.base.wording import counted
+from pyclust.methods.importance import column_importance
 from pyclust.report import charts
 from pyclust.report.content import ReportContent
 from pyclust.report.formats import colour_of, number, percent
@@ -34,8 +35,13 @@ def render_report(content: ReportContent) -> str:
     templates.filters.update(colour=colour_of, counted=counted, number=number, percent=percent)
 
     choice, importance = content.clustering.choice, content.clustering.importance
-    shown = importance.iloc[:_MOST_COLUMNS]
-    axes = _scatter_columns(content)
+    # The grid also has the columns that a step has replaced by others.
+    profiled = [
+        name
+        for name in column_importance(content.profiles.segments).index
+        if name not in content.described
+    ]
+    axes = sorted(profiled, key=lambda name: name not in content.table.numbers)[:2]
     headings = {choice.criterion: choice.criterion.upper(), **_CRITERIA_HEADINGS}
     return templates.get_template("report.html").render(
         content=content,
@@ -43,9 +49,11 @@ def render_report(content: ReportContent) -> str:
         choice=choice,
         sizes=list(content.profiles.sizes().itertuples()),
         segment_limit=min(_MOST_SEGMENTS, len(content.profiles.labels)),
-        importance=shown,
-        hidden_columns=len(importance) - len(shown),
-        input_lines={name: profile_lines(content.profiles, name) for name in shown.index},
+        importance=importance.iloc[:_MOST_COLUMNS],
+        hidden_columns=len(profiled) > _MOST_COLUMNS,
+        input_lines={
+            name: profile_lines(content.profiles, name) for name in profiled[:_MOST_COLUMNS]
+        },
         described_lines={name: profile_lines(content.profiles, name) for name in content.described},
         criteria_headings={
             name: text for name, text in headings.items() if name in choice.criteria
@@ -54,9 +62,3 @@ def render_report(content: ReportContent) -> str:
         scatter=charts.scatter(content.table, axes, content.labels) if axes else None,
         most_points=charts.MOST_POINTS,
     )
-
-
-def _scatter_columns(content: ReportContent) -> list[str]:
-    """The two most important numeric columns, and categories only where those are lacking."""
-    names = content.clustering.importance.index
-    return sorted(names, key=lambda name: name not in content.table.numbers)[:2]

@@ -11,11 +11,13 @@ import yaml
 from pydantic import ValidationError
 
 from pyclust.base.errors import InputError
+from pyclust.base.options import refusal
 from pyclust.base.wording import suggestion
 from pyclust.spec import yaml_text
 from pyclust.spec.mistakes import Key, describe_mistake, dotted
-from pyclust.spec.model import KIND_LISTS, ROLE_LISTS, VERSION, Spec
-from pyclust.table.read import require_file
+from pyclust.spec.model import VERSION, Spec
+from pyclust.table.options import ReadOptions
+from pyclust.table.read import Query, require_file
 
 _MOST_BYTES = 1_000_000
 
@@ -63,32 +65,66 @@ class SpecFile:
     origin: Origin
 
     @property
-    def data_path(self) -> Path:
-        return self.origin.path.parent / os.path.expanduser(self.spec.data.path)  # noqa: PTH111 (Path raises on ~name)
+    def source(self) -> Path | Query:
+        data = self.spec.data
+        if data.path is None:
+            return Query(data.query or "", data.connection_env or "")
+        # Path.expanduser would raise on a name such as ~lock.csv.
+        return self.origin.path.parent / os.path.expanduser(data.path)  # noqa: PTH111
+
+    @property
+    def source_name(self) -> str:
+        return self.source.name if isinstance(self.source, Path) else "The query's result"
 
     def require_data(self) -> None:
-        with self.origin.blaming("data", "path"):
-            require_file(self.data_path)
+        if isinstance(self.source, Path):
+            with self.origin.blaming("data", "path"):
+                require_file(self.source)
 
     def require_columns(self, present: Collection[str]) -> None:
-        for key, name in self._named_columns("id", *ROLE_LISTS, *KIND_LISTS):
+        for key, name in self.named_columns():
             if name not in present:
-                problem = f"{self.data_path.name} has no column '{name}'."
+                problem = f"{self.source_name} has no column '{name}'."
                 raise self.origin.error(key, f"{problem} {suggestion(name, present)}")
 
-    def require_one_use_per_column(self) -> None:
-        for rivals in (("id", "describe", "ignore"), KIND_LISTS):
-            first_use: dict[str, Key] = {}
-            for key, name in self._named_columns(*rivals):
-                if first_use.setdefault(name, key[:2]) != key[:2]:
-                    uses = f"{dotted(first_use[name])} and {dotted(key[:2])}"
-                    raise self.origin.error(key, f"'{name}' is under both {uses}. Keep one.")
-
-    def _named_columns(self, *settings: str) -> Iterator[tuple[Key, str]]:
-        for setting in settings:
-            value = getattr(self.spec.data, setting)
-            for index, name in enumerate([value] if isinstance(value, str) else value or []):
+    def named_columns(self) -> Iterator[tuple[Key, str]]:
+        """Each column that the data block names, and where."""
+        data = self.spec.data
+        lists = {
+            name: getattr(data, name) for name in ("describe", "ignore", "numeric", "categorical")
+        }
+        for setting, names in {
+            "id": [data.id] if data.id else [],
+            **lists,
+            **data.columns_named(),
+        }.items():
+            for index, name in enumerate(names):
                 yield ("data", setting, index), name
+
+    def require_consistency(self) -> None:
+        """Checks what concerns several settings, and needs no data."""
+        data = self.spec.data
+        if (data.path is None) == (data.query is None):
+            raise self.origin.error(("data",), "data needs either a `path` or a `query`.")
+        if (data.query is None) != (data.connection_env is None):
+            problem = (
+                "A query goes with connection_env, the environment variable that holds its URL."
+            )
+            raise self.origin.error(("data",), problem)
+        self._require_one_use(("id", "describe", "ignore"))
+        self._require_one_use(("numeric", "categorical", "date_formats"))
+        for index, step in enumerate(self.spec.preprocess):
+            with self.origin.blaming("preprocess", index):
+                step.reads()  # parses its formula
+        with self.origin.blaming("algorithm"):
+            self.spec.method()
+
+    def _require_one_use(self, rivals: Collection[str]) -> None:
+        first_use: dict[str, Key] = {}
+        for key, name in self.named_columns():
+            if key[1] in rivals and first_use.setdefault(name, key[:2]) != key[:2]:
+                uses = f"{dotted(first_use[name])} and {dotted(key[:2])}"
+                raise self.origin.error(key, f"'{name}' is under both {uses}. Keep one.")
 
 
 def load_spec(path: Path, overrides: Sequence[str] = ()) -> SpecFile:
@@ -104,10 +140,22 @@ def load_spec(path: Path, overrides: Sequence[str] = ()) -> SpecFile:
     except ValidationError as failure:
         raise origin.error(*describe_mistake(failure)) from None
 
-    spec_file.require_one_use_per_column()
-    with origin.blaming("algorithm"):
-        spec_file.spec.method()
+    spec_file.require_consistency()
     return spec_file
+
+
+def read_options_from(overrides: Sequence[str]) -> ReadOptions:
+    """From such as "data.decimal=,", where there is no spec yet."""
+    values: dict[str, Any] = {"data": {}}
+    for setting in overrides:
+        if _override(values, setting)[0] != "data" or not isinstance(values["data"], dict):
+            raise InputError(
+                "--set: Here it takes only how to read the table, such as data.sheet=2024."
+            )
+    try:
+        return ReadOptions(**values["data"])
+    except ValidationError as failure:
+        raise InputError(f"--set: {refusal(failure, ReadOptions)}") from None
 
 
 def _parse_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:
@@ -137,9 +185,14 @@ def _override(values: Any, setting: str) -> Key:
     try:
         for part in key[:-1]:
             values = values.setdefault(part, {}) if isinstance(values, dict) else values[part]
-        values[key[-1]], _ = yaml_text.parse(text)
-    except yaml.YAMLError:
-        raise InputError(f"--set: The value of {name} is not valid YAML. Quote it.") from None
+        values[key[-1]] = _value_of(text)
     except (LookupError, TypeError):
         raise InputError(f"--set: The spec has no place for {name}.") from None
     return key
+
+
+def _value_of(text: str) -> Any:
+    try:
+        return yaml_text.parse(text)[0]
+    except yaml.YAMLError:  # such as , or %d/%m/%Y, which YAML wants in quotes
+        return text

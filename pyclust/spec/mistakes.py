@@ -56,9 +56,10 @@ def _follow(location: Key) -> tuple[Key, Any, Any]:
             continue
         key.append(part)
         inner = (
-            schema.get("items", {})
-            if isinstance(part, int)
-            else schema.get("properties", {}).get(part, {})
+            schema.get("properties", {}).get(part)
+            or schema.get("items")
+            or schema.get("additionalProperties")
+            or {}
         )
         block, schema = schema, resolved(inner)
     return tuple(key), block, schema

@@ -5,16 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from pyclust.base.options import Settings, Text, Texts, settings_model
+from pyclust.base.options import Settings, Text, settings_model
 from pyclust.methods.clustering import Method
 from pyclust.methods.twostep.method import TwoStepMethod
-from pyclust.prepare.impute import Impute
-from pyclust.prepare.scale import Scale
+from pyclust.prepare.steps import AnyStep
+from pyclust.spec.data import Data
 
 VERSION = 1
 METHODS: dict[str, type[Method]] = {"twostep": TwoStepMethod}
-ROLE_LISTS = ("describe", "ignore")
-KIND_LISTS = ("numeric", "categorical")
 
 
 def _folder_name(name: str) -> str:
@@ -23,22 +21,6 @@ def _folder_name(name: str) -> str:
             "should be up to 100 letters, digits, spaces, dots and dashes, as it names a folder"
         )
     return name
-
-
-class Data(Settings):
-    """The table, and the role of each column. Columns that are not named here are inferred."""
-
-    path: Text = Field(description="A CSV or Parquet file, relative to the spec.")
-    kind: Literal["table"] = Field("table", description="What the file holds.")
-    id: Text | None = Field(
-        None, description="The column that names each row in the labels. By default, a row number."
-    )
-    describe: Texts = Field([], description="Columns that are profiled but never clustered on.")
-    ignore: Texts = Field([], description="Columns that are left out altogether.")
-    numeric: Texts = Field([], description="Columns to take as numbers, whatever is inferred.")
-    categorical: Texts = Field(
-        [], description="Columns to take as categories, whatever is inferred."
-    )
 
 
 class Report(Settings):
@@ -61,7 +43,7 @@ class Spec(Settings):
         description="Runs are saved under `runs/<name>/`."
     )
     data: Data
-    preprocess: list[Annotated[Impute | Scale, Field(discriminator="step")]] = Field(
+    preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
     algorithm: TwoStep

@@ -2,16 +2,21 @@
 
 import os
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from pyclust.base.errors import InputError
-from pyclust.base.wording import counted
+from pyclust.base.wording import counted, printable, quoted
+from pyclust.spec.load import read_options_from
 from pyclust.spec.model import VERSION
 from pyclust.spec.yaml_text import inline
 from pyclust.table.batches import Batches
 from pyclust.table.convert import from_frame
-from pyclust.table.read import read_table
+from pyclust.table.read import Reading, Request, read
+from pyclust.table.repeats import NEAR_COPY, STRONG_ASSOCIATION, associated, correlated, families
 from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
+from pyclust.table.sample import draw_sample
 
 _TEMPLATE = """\
 # Run this with: pyclust run {file}
@@ -20,16 +25,9 @@ name: {name}
 
 data:
   path: {path}  # {size}; relative to this file
-{id_line}
-  describe: []  # outcomes such as churn belong here: profiled, but never clustered on
-  ignore:{ignored}
-  # All other columns are clustered on. To change how one is taken, list it here:
-  # numeric: []
-  # categorical: []
-  #
-{inputs}
+{data}
 
-# preprocess:  # optional; blanks and scales are handled without it
+# preprocess:  # optional; blanks, scales and extreme rows are handled without it
 #   - {{step: impute, columns: [some_column], value: 0}}
 
 algorithm:
@@ -41,42 +39,41 @@ report:
 """
 
 
-def write_starter(data: Path, out: Path | None) -> Path:
+def write_starter(data: Path, out: Path | None, overrides: Sequence[str] = ()) -> Path:
     """Writes a spec for the table at `data`, and returns its path."""
-    name = re.sub(r"\W+", "-", data.stem).strip("-").lower()[:100] or "segments"
+    name = re.sub(r"\W+", "-", data.name.partition(".")[0]).strip("-").lower()[:100] or "segments"
     spec = out or Path(f"{name}.yaml")
     if spec.exists():
         raise InputError(f"{spec} exists already. Name another file with --out.")
-    text = _starter_text(data, spec, name)
+
+    options = read_options_from(overrides)
+    reading = read(data, options, Request())
+    batches = Batches([from_frame(reading.frame)])
+    try:
+        batches.require_finite()
+        roles = infer_roles(batches)
+        roles.require_inputs()
+    except InputError as error:
+        raise InputError(f"{data}: {error}") from None
+
+    given = options.model_dump(exclude_unset=True)
+    lines = [
+        *_role_lines(roles),
+        *_input_lines(batches, roles, reading),
+        *_reading_lines(reading, given),
+    ]
+    text = _TEMPLATE.format(
+        file=inline(spec.name),
+        version=VERSION,
+        name=inline(name),
+        path=inline(relative_path(data, spec.parent)),
+        size=f"{counted(len(reading.frame), 'row')}, {counted(len(reading.columns), 'column')}",
+        data="\n".join(f"  {printable(line)}".rstrip() for line in lines),
+        title=inline(f"Segments of {data.name}"),
+    )
     spec.parent.mkdir(parents=True, exist_ok=True)
     spec.write_text(text, encoding="utf-8")
     return spec
-
-
-def _starter_text(data: Path, spec: Path, spec_name: str) -> str:
-    batches = Batches([from_frame(read_table(data))])
-    roles = infer_roles(batches)
-    roles.require_inputs()
-
-    set_aside = dict(roles.set_aside)
-    row_id = next((name for name, reason in set_aside.items() if reason == "id"), None)
-    ignored = [
-        f"\n    - {inline(name)}  # {EXPLANATIONS[reason]}"
-        for name, reason in set_aside.items()
-        if name != row_id
-    ]
-    rows, columns = batches.summary.total_rows, len(batches.kinds)
-    return _TEMPLATE.format(
-        file=inline(spec.name),
-        version=VERSION,
-        name=inline(spec_name),
-        path=inline(relative_path(data, spec.parent)),
-        size=f"{counted(rows, 'row')}, {counted(columns, 'column')}",
-        id_line=f"  id: {inline(row_id)}" if row_id else "  # id: the column that names each row",
-        ignored="".join(ignored) or " []",
-        inputs="\n".join(_describe_input(batches, roles, name) for name in roles.inputs),
-        title=inline(f"Segments of {data.name}"),
-    )
 
 
 def relative_path(target: Path, folder: Path) -> str:
@@ -84,13 +81,43 @@ def relative_path(target: Path, folder: Path) -> str:
     return Path(os.path.relpath(target.resolve(), folder.resolve())).as_posix()
 
 
-def _describe_input(batches: Batches, roles: Roles, name: str) -> str:
+def _role_lines(roles: Roles) -> Iterator[str]:
+    row_id = next((name for name, reason in roles.set_aside.items() if reason == "id"), None)
+    ignored = {name: reason for name, reason in roles.ignorable().items() if name != row_id}
+    yield f"id: {inline(row_id)}" if row_id else "# id: the column that names each row"
+    yield "describe: []  # outcomes such as churn belong here: profiled, but never clustered on"
+    yield "ignore:" if ignored else "ignore: []"
+    yield from (f"  - {inline(name)}  # {EXPLANATIONS[reason]}" for name, reason in ignored.items())
+
+
+def _input_lines(batches: Batches, roles: Roles, reading: Reading) -> Iterator[str]:
+    yield from ("", "# All other columns are clustered on:")
     summary = batches.summary
-    if name in summary.categories:
-        kind = f"category, {counted(summary.categories[name].distinct, 'level')}"
-    elif roles.inputs[name] == "category":
-        kind = "category, 0 or 1"
-    else:
-        kind = f"number, {summary.numbers[name].minima[0]:g} to {summary.numbers[name].maxima[0]:g}"
-    blanks = summary.blanks(name)[0]
-    return f"  #   {inline(name)}: {kind}" + (f", {counted(blanks, 'blank')}" if blanks else "")
+    for name, kind in roles.inputs.items():
+        if name in summary.categories:
+            found = f"category, {counted(summary.categories[name].distinct, 'level')}"
+        elif kind == "category":
+            found = "category, 0 or 1"
+        else:
+            spelling = "{:%Y-%m-%d}" if kind == "date" else "{:g}"
+            least, greatest = map(spelling.format, reading.frame[name].agg(["min", "max"]))
+            found = f"{kind}, {least} to {greatest}"
+        blanks = summary.blanks(name)[0]
+        yield f"#   {inline(name)}: {found}" + (f", {counted(blanks, 'blank')}" if blanks else "")
+    yield from ("# To change how one is taken, list it here:", "# numeric: []", "# categorical: []")
+
+    sample = draw_sample(roles.retype(batches).select(list(roles.inputs)))
+    for family in families(
+        [*correlated(sample, NEAR_COPY), *associated(sample, STRONG_ASSOCIATION)]
+    ):
+        yield f"# {quoted(family, most=8)} repeat each other. Consider ignoring all but one."
+
+
+def _reading_lines(reading: Reading, given: dict[str, Any]) -> Iterator[str]:
+    """Guesses stay comments, so that the spec still fits next month's file."""
+    yield from ("", "# How the table was read. To overrule a guess, take away its # and change it.")
+    for name, guess in reading.options.model_dump(exclude_defaults=True).items():
+        if name not in given:
+            yield f"# {name}: {inline(guess)}"
+    yield from (f"{name}: {inline(value)}" for name, value in given.items())
+    yield from (f"# {note}" for note in (*reading.notes, *reading.warnings))

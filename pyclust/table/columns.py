@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Integers
+from pyclust.table.names import name_order
 
 Kind = Literal["number", "category", "date"]
 Rows = Integers | Flags | slice
@@ -40,6 +41,10 @@ class Dates(Numbers):
     def kind(self) -> Kind:
         return "date"
 
+    @property
+    def datetimes(self) -> NDArray[np.datetime64]:
+        return np.round(self.values * 86_400e6).astype("datetime64[us]")
+
 
 @dataclass(frozen=True)
 class Categories:
@@ -69,6 +74,12 @@ class Categories:
     def take(self, rows: Rows) -> Self:
         return replace(self, codes=self.codes[rows])
 
+    def sorted(self) -> "Categories":
+        """With the levels in alphabetical order."""
+        order = sorted(range(len(self.levels)), key=self.levels.__getitem__)
+        new_codes = np.append(np.argsort(order), -1).astype(self.codes.dtype)
+        return Categories(new_codes[self.codes], [self.levels[code] for code in order])
+
 
 Column = Numbers | Categories
 
@@ -81,12 +92,12 @@ class Table:
     # The core gets columns in name order, so that their order in a file changes no result.
     @cached_property
     def numbers(self) -> dict[str, Numbers]:
-        ordered = sorted(self.columns.items())
+        ordered = sorted(self.columns.items(), key=lambda item: name_order(item[0]))
         return {name: column for name, column in ordered if isinstance(column, Numbers)}
 
     @cached_property
     def categories(self) -> dict[str, Categories]:
-        ordered = sorted(self.columns.items())
+        ordered = sorted(self.columns.items(), key=lambda item: name_order(item[0]))
         return {name: column for name, column in ordered if isinstance(column, Categories)}
 
     @property
@@ -122,13 +133,12 @@ def stack(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     columns = {
-        name: _stack_columns([table.columns[name] for table in tables])
-        for name in tables[0].columns
+        name: stack_columns([table.columns[name] for table in tables]) for name in tables[0].columns
     }
     return Table(columns, sum(table.rows for table in tables))
 
 
-def _stack_columns(parts: Sequence[Any]) -> Column:
+def stack_columns(parts: Sequence[Any]) -> Column:
     if isinstance(parts[0], Numbers):
         return replace(parts[0], values=np.concatenate([part.values for part in parts]))
     names: list[str] = []

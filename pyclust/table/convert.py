@@ -1,6 +1,7 @@
 """From DataFrames and arrays to the typed table, without copies where the layout allows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from pandas.api import types
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted
-from pyclust.table.columns import Categories, Column, Dates, Kind, Numbers, Table
+from pyclust.table.columns import Categories, Column, Dates, Numbers, Table
+from pyclust.table.names import respellings
 
 _CORE_TYPES = {np.dtype(name) for name in ("f8", "f4", "i8", "i4", "i2", "i1")}
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -32,6 +34,11 @@ def as_frame(data: Any) -> pd.DataFrame:
         repeated = quoted(names[names.duplicated()].unique())
         raise InputError(f"More than one column is called {repeated}. Give each its own name.")
     return frame if names.equals(frame.columns) else frame.set_axis(names, axis="columns")
+
+
+def named_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """Those of the names that the frame has, in any letter case."""
+    return frame.rename(columns=respellings(list(frame.columns), names)).filter(list(names))
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
@@ -69,6 +76,8 @@ def level_name(value: object) -> str:
     """The same name for 1, 1.0 and "1": one blank is enough to turn integers into floats."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
     return str(value)
 
 
@@ -76,40 +85,8 @@ def as_categories(column: Column) -> Categories:
     if isinstance(column, Categories):
         return column
     if isinstance(column, Dates):
-        return _categories(*pd.factorize(pd.to_datetime(column.values, unit="D")))
+        return _categories(*pd.factorize(pd.DatetimeIndex(column.datetimes)))
     return _categories(*pd.factorize(column.values))
-
-
-def as_numbers(column: Column, name: str) -> Numbers:
-    if isinstance(column, Numbers):
-        return Numbers(column.values)
-    levels = pd.Series([*column.levels, None], dtype=object)
-    values = pd.to_numeric(levels, errors="coerce").to_numpy(dtype=np.float64)[column.codes]
-    unreadable = np.flatnonzero(np.isnan(values) & ~column.blanks)
-    if unreadable.size:
-        row = unreadable[0]
-        raise InputError(
-            f"Column '{name}' should hold numbers, but row {row + 1} holds "
-            f"'{column.levels[column.codes[row]]}'. Correct it or leave the cell blank."
-        )
-    return Numbers(values)
-
-
-def conform(table: Table, kinds: Mapping[str, Kind]) -> Table:
-    """Just the named columns, each as the given kind."""
-    require_columns(kinds, table.columns)
-    columns: dict[str, Column] = {}
-    for name, kind in kinds.items():
-        column = table.columns[name]
-        if column.kind != kind:
-            column = as_categories(column) if kind == "category" else as_numbers(column, name)
-        columns[name] = column
-    return Table(columns, table.rows)
-
-
-def require_columns(wanted: Mapping[str, Kind], present: Any) -> None:
-    if missing := [name for name in wanted if name not in present]:
-        raise InputError(f"The model needs {quoted(missing)}, which the table does not have.")
 
 
 def _numbers(values: NDArray[Any]) -> Numbers:
@@ -117,7 +94,9 @@ def _numbers(values: NDArray[Any]) -> Numbers:
 
 
 def _days(durations: pd.Series) -> NDArray[np.float64]:
-    return (durations / pd.Timedelta(days=1)).to_numpy(dtype=np.float64, na_value=np.nan)
+    return (durations.dt.as_unit("us") / pd.Timedelta(days=1)).to_numpy(
+        dtype=np.float64, na_value=np.nan
+    )
 
 
 def _categories(codes: NDArray[Any], levels: Any) -> Categories:

@@ -30,6 +30,14 @@ class Distribution:
             return self
         return self.of(np.append(self.values, value), np.append(self.weights, self.blank_weight))
 
+    def above(self, limit: float) -> "Distribution":
+        return Distribution(self.values[self.values > limit], self.weights[self.values > limit], 0)
+
+    def repeated(self, most: int = 20_000) -> Floats:
+        """The values as a plain sample of up to about `most`, for tools that take no weights."""
+        shrunk = self.weights * min(1, most / max(self.weights.sum(), 1))
+        return self.values.repeat(np.diff(shrunk.cumsum().round(), prepend=0).astype(np.intp))
+
     def quantiles(self, *shares: float) -> Floats:
         """Where a share falls between two values, as an even count's median does, their middle."""
         running = self.weights.cumsum()

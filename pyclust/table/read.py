@@ -1,41 +1,89 @@
-"""Reading Parquet and UTF-8 CSV files."""
+"""From a file or a query to a typed DataFrame, with a record of every guess."""
 
-import csv
-import io
-from collections.abc import Collection
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import clevercsv
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-import pyarrow.parquet
+from pydantic import ValidationError
 
-from pyclust.base.errors import InputError
-from pyclust.table.convert import as_frame
+from pyclust.base.errors import InputError, PyclustWarning
+from pyclust.base.options import refusal
+from pyclust.base.wording import suggestion
+from pyclust.table.cells.interpret import interpret
+from pyclust.table.cells.survey import Wanted
+from pyclust.table.names import respellings
+from pyclust.table.options import Format, ReadOptions
+from pyclust.table.sources.cells import Cells, flattened, tidied
+from pyclust.table.sources.delimited import read_delimited
+from pyclust.table.sources.excel import read_excel
+from pyclust.table.sources.text import DECOMPRESSORS, read_utf8
+from pyclust.table.sources.typed import read_json_lines, read_parquet, read_spss
 
-_HEAD_BYTES = 32 * 1024
-_BLANK_NUMBERS = pa.array(["NA", "N/A", "NaN", "nan", "NULL", "null"])
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
+    **dict.fromkeys([".sav", ".zsav"], "spss"),
+}
 
 
-def read_table(path: str | PathLike[str], *, text: Collection[str] = ()) -> pd.DataFrame:
-    """A Parquet or CSV file as a DataFrame of numbers and categories.
+@dataclass(frozen=True)
+class Query:
+    text: str
+    connection_env: str
 
-    Columns named in `text` keep their spelling, whatever they look like.
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows about the columns. Its spelling of a name replaces the file's."""
+
+    kinds: Mapping[str, Wanted] = field(default_factory=dict)
+    names: Collection[str] = ()  # of further columns that it refers to
+    skipped: Collection[str] | None = ()  # not to be typed; None for all that are not in `kinds`
+    stored: ReadOptions | None = None  # how a model's training data was read
+
+
+@dataclass(frozen=True)
+class Reading:
+    frame: pd.DataFrame  # without the skipped columns
+    columns: list[str]  # with them
+    options: ReadOptions  # with every guess filled in
+    notes: list[str]
+    warnings: list[str]
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    numeric: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    **options: Any,
+) -> pd.DataFrame:
+    """A CSV, Excel, Parquet, JSON Lines or SPSS file as a DataFrame of numbers, categories and dates.
+
+    The keywords are the settings of a spec's `data` block that concern reading, such as `sheet`,
+    `decimal`, `date_formats` and `missing`. What they leave open is inferred from the file.
     """
-    path = Path(path)
-    require_file(path)
     try:
-        is_parquet = path.suffix.lower() in (".parquet", ".pq")
-        table = pyarrow.parquet.read_table(path) if is_parquet else _read_csv(path, text)
-    except (pa.ArrowException, UnicodeError, OSError) as error:
-        raise InputError(f"{path} cannot be read as Parquet or UTF-8 CSV: {error}") from None
-    if table.num_rows == 0:
-        raise InputError(f"{path} has no rows.")
-    frame = as_frame(table)
-    return frame if frame.index.names == [None] else frame.reset_index()
+        settings = ReadOptions(**options)
+    except ValidationError as failure:
+        raise refusal(failure, ReadOptions) from None
+    kinds: dict[str, Wanted] = {
+        **dict.fromkeys(numeric, "number"),
+        **dict.fromkeys(categorical, "category"),
+    }
+    named = [name for names in settings.columns_named().values() for name in names]
+    reading = read(Path(path), settings, Request(kinds))
+    for name in (*kinds, *named):
+        if name not in {*reading.columns, *respellings(reading.columns, [name]).values()}:
+            raise InputError(f"{path} has no column '{name}'. {suggestion(name, reading.columns)}")
+    for message in (*reading.notes, *reading.warnings):
+        warnings.warn(message, PyclustWarning, stacklevel=2)
+    return reading.frame.astype(dict.fromkeys(categorical, "category"))
 
 
 def require_file(path: Path) -> None:
@@ -43,36 +91,61 @@ def require_file(path: Path) -> None:
         raise InputError(f"There is no file {path}. Check the path.")
 
 
-def _read_csv(path: Path, text: Collection[str]) -> pa.Table:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        head = file.read(_HEAD_BYTES).lstrip("\r\n")
-    if not head.strip():
-        raise InputError(f"{path} is empty.")
-    dialect = clevercsv.Sniffer().sniff(head, delimiters=[",", ";", "\t"])
-    delimiter = (dialect and dialect.delimiter) or ","
-    names = next(csv.reader(io.StringIO(head, newline=""), delimiter=delimiter))
-    cells = pyarrow.csv.read_csv(
-        path,
-        parse_options=pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
-        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+def read(source: Path | Query, options: ReadOptions, request: Request) -> Reading:
+    if isinstance(source, Query):
+        from pyclust.table.sources.sql import read_query  # SQLAlchemy is slow to load
+
+        return _typed(read_query(source.text, source.connection_env), options, request)
+    require_file(source)
+    try:
+        return _typed(_read_file(source, options, request), options, request)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
+    inner = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+    kind = options.format or _FORMATS.get(inner.suffix.lower(), "csv")
+    stored = request.stored or ReadOptions()
+    if stored.header_row == 0:
+        options = options.model_copy(update={"header_row": 0})
+    try:
+        if kind in ("csv", "jsonl"):
+            data, encoding = read_utf8(path, options.encoding, stored.encoding)
+            cells = read_delimited(data, options) if kind == "csv" else read_json_lines(data)
+            cells.guesses["encoding"] = encoding
+        elif kind == "excel":
+            cells = read_excel(path, options, stored.sheet)
+        else:
+            cells = read_parquet(path) if kind == "parquet" else read_spss(path, request.kinds)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each library and decompressor has its own errors for a bad file
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(f"It cannot be read as {kind}: {cause}.") from None
+    cells.guesses["format"] = kind
+    return cells
+
+
+def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
+    if not cells.table.num_rows:
+        raise InputError("It has no rows.")
+    table = tidied(flattened(cells.table))
+    spelling = respellings(
+        table.column_names, [*request.kinds, *request.names, *(request.skipped or ())]
     )
-    columns = [
-        _blank_to_null(column) if name in text else _typed(_blank_to_null(column))
-        for name, column in zip(cells.column_names, cells.columns, strict=True)
-    ]
-    return pa.table(columns, names=cells.column_names)
-
-
-def _blank_to_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.equal(cells, ""), None, cells)
-
-
-def _typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    numbers = pc.if_else(pc.is_in(cells, _BLANK_NUMBERS), None, cells)
-    for number_type in (pa.int64(), pa.float64()):
-        try:
-            return numbers.cast(number_type)
-        except pa.ArrowInvalid:
-            continue
-    return cells.dictionary_encode()
+    names = [spelling.get(name, name) for name in table.column_names]
+    skipped = set(names) - set(request.kinds) if request.skipped is None else set(request.skipped)
+    typed = interpret(
+        table.rename_columns(names).select([name for name in names if name not in skipped]),
+        options,
+        request.kinds,
+        stored=request.stored,
+        decimal_in_doubt=cells.guesses.get("delimiter") == ";",
+    )
+    # A frame without columns would lose its length.
+    frame = typed.table.to_pandas(date_as_object=False, split_blocks=True).reindex(
+        pd.RangeIndex(table.num_rows)
+    )
+    resolved = ReadOptions(**cells.guesses, **dict(typed.options))
+    return Reading(frame, names, resolved, cells.notes, typed.warnings)

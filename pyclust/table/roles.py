@@ -11,23 +11,25 @@ from pyclust.base.errors import InputError
 from pyclust.base.wording import listed
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind
-from pyclust.table.convert import conform
-from pyclust.table.sample import draw_sample
+from pyclust.table.convert import as_categories
+from pyclust.table.sample import SAMPLE_SIZE, draw_sample
 from pyclust.table.summary import LevelCounts, Moments
 
-Reason = Literal["id", "constant", "empty", "date"]
+Reason = Literal["id", "text", "constant", "empty"]
 EXPLANATIONS: dict[Reason, str] = {
     "id": "looks like an id",
+    "text": "holds free text",
     "constant": "is constant",
     "empty": "is empty",
-    "date": "holds dates",
 }
 
-# Such as id, customer_id, "Order No" and customerID, but not paid or GRID.
+# Such as id, customer_id and customerID, but not paid or GRID.
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key)$|^id[\W_]|^unnamed: 0$|^index$)|[a-z](ID|Id)$")
-_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(\d\d)?)([ T]\d.*)?")
+# Such as "Order No" and CUSTOMERID, but also paid: the values have to show more.
+_PERHAPS_ID_NAME = re.compile(r"([\W_](no|nr|number|code)\.?|(?<!pa)(?<!b)id|#)$", re.I)
 # With fewer rows than this, values can all differ by chance.
 _LEAST_ID_ROWS = 10
+_LEAST_MISSING_REPEATS = 8  # that chance would give, for whole numbers without any to be an id
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,22 @@ class Roles:
     inputs: dict[str, Kind]
     set_aside: dict[str, Reason]
 
-    def apply(self, batches: Batches) -> Batches:
-        selection = batches.select(list(self.inputs))
-        if selection.kinds == self.inputs:
-            return selection
-        return selection.map(lambda table: conform(table, self.inputs))
+    def retype(self, batches: Batches) -> Batches:
+        """With the inputs that are flags as categories."""
+        flags = [name for name, kind in self.inputs.items() if kind != batches.kinds[name]]
+        if not flags:
+            return batches
+        return batches.map(
+            lambda table: table.with_columns(
+                {name: as_categories(table.columns[name]) for name in flags}
+            )
+        )
+
+    def ignorable(self) -> dict[str, Reason]:
+        """What a spec can ignore. Without any input, constants stay to make the rows one cluster."""
+        return {
+            name: why for name, why in self.set_aside.items() if self.inputs or why != "constant"
+        }
 
     def notes(self) -> list[str]:
         if not self.set_aside:
@@ -58,24 +71,35 @@ class Roles:
 
 
 def infer_roles(
-    batches: Batches, declared: Collection[str] = (), *, flags: bool = True, constants: bool = True
+    batches: Batches,
+    declared: Collection[str] = (),
+    *,
+    needed: Collection[str] = (),
+    flags: bool = True,
+    constants: bool = True,
 ) -> Roles:
-    """Sets aside ids, dates and (unless told not to) constants, and takes 0/1 flags as categories.
+    """Sets aside ids, free text and constants, and takes 0/1 flags as categories.
 
     A `declared` column has the kind that the user wants, and is set aside only if it is constant.
+    A `needed` one is not set aside at all, because a step will change it.
     """
-    summary = batches.summary
     roles = Roles({}, {})
     for name, kind in batches.kinds.items():
-        reason = _lacks_variety(batches, name) if constants else None
-        if reason is None and name not in declared:
-            reason = _is_no_measure(batches, name)
-            if flags and kind == "number" and _is_flag(summary.numbers[name]):
-                kind = "category"
-        if reason is None:
-            roles.inputs[name] = kind
-        else:
+        reason = None
+        if name not in needed:
+            reason = _lacks_variety(batches, name) if constants else None
+            if reason is None and name not in declared:
+                reason = _is_no_measure(batches, name)
+        if reason is not None:
             roles.set_aside[name] = reason
+            continue
+        is_flag = (
+            flags
+            and kind == "number"
+            and name not in declared
+            and _is_flag(batches.summary.numbers[name])
+        )
+        roles.inputs[name] = "category" if is_flag else kind
     return roles
 
 
@@ -94,32 +118,41 @@ def _is_no_measure(batches: Batches, name: str) -> Reason | None:
     summary = batches.summary
     if name in summary.categories:
         return _text_reason(name, summary.categories[name])
-    if batches.kinds[name] == "date":
-        return "date"
-    return "id" if _is_number_id(batches, name) else None
+    return "id" if batches.kinds[name] == "number" and _is_number_id(batches, name) else None
 
 
 def _text_reason(name: str, counts: LevelCounts) -> Reason | None:
-    if counts.levels and all(map(_DATE.fullmatch, counts.levels)):
-        return "date"
     filled, distinct = counts.counts.sum(), counts.distinct
-    if distinct == filled and (filled >= _LEAST_ID_ROWS or _ID_NAME.search(name)):
-        return "id"
-    return "id" if distinct > max(50, filled / 2) else None
+    unique = distinct == filled and (filled >= _LEAST_ID_ROWS or _ID_NAME.search(name))
+    words = np.mean([len(level.split()) for level in counts.levels[:1000]] or [0])
+    if words >= 4 and (unique or distinct > max(50, filled / 10)):
+        return "text"
+    return "id" if unique or distinct > max(50, filled / 2) else None
 
 
 def _is_number_id(batches: Batches, name: str) -> bool:
-    """Whole numbers that hardly repeat, and are named like an id or count the rows."""
-    rows = batches.summary.total_rows
+    """Whole numbers that hardly repeat, and are named like an id or too dense for that to be chance."""
     moments = batches.summary.numbers[name]
-    first, last = moments.minima[0], moments.maxima[0]
-    counts_rows = rows >= _LEAST_ID_ROWS and first in (0, 1) and last - first + 1 == rows
-    if not (_ID_NAME.search(name) or (counts_rows and len(batches.kinds) > 1)):
+    rows, first, last = moments.counts[0], moments.minima[0], moments.maxima[0]
+    if not rows or first % 1 or last % 1:
+        return False
+    span = last - first + 1
+    if _ID_NAME.search(name):
+        least_distinct = 0.5
+    elif len(batches.kinds) == 1 or span < rows or rows < _LEAST_ID_ROWS:
+        return False
+    elif (
+        _PERHAPS_ID_NAME.search(name)
+        or span == rows
+        or min(rows / 2, SAMPLE_SIZE) * rows / span >= _LEAST_MISSING_REPEATS
+    ):
+        least_distinct = 1
+    else:
         return False
     sample = draw_sample(batches.select([name]))
     values = sample.table.numbers[name].values
-    distinct = (sample.weights / sample.copies).sum()
-    return not np.any(values % 1 > 0) and distinct > rows * (0.9 if counts_rows else 0.5)
+    repeats = (sample.weights * (1 - 1 / sample.copies))[~np.isnan(values)].sum()
+    return not np.any(values % 1 > 0) and repeats <= rows * (1 - least_distinct)
 
 
 def _is_flag(moments: Moments) -> bool:

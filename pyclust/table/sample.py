@@ -17,6 +17,7 @@ from pyclust.base.execution import workers
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table, stack
 from pyclust.table.distribution import Distribution
+from pyclust.table.names import distinct_keys
 
 SAMPLE_SIZE = 4096
 _BUCKETS = 2**18
@@ -72,7 +73,9 @@ def draw_sample(batches: Batches, size: int = SAMPLE_SIZE, random_state: int = 0
 
 
 def hash_rows(table: Table) -> NDArray[np.uint64]:
-    level_hashes = [[0, *map(_hash_text, column.levels)] for column in table.categories.values()]
+    level_hashes = [
+        [0, *map(_hash_text, distinct_keys(column.levels))] for column in table.categories.values()
+    ]
     return _core.hash_rows(table.view(), level_hashes, workers(_STAGE))
 
 

@@ -10,6 +10,7 @@ from pyclust import _core
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import workers
 from pyclust.table.columns import Table
+from pyclust.table.names import level_key
 
 
 class Moments(NamedTuple):
@@ -49,6 +50,14 @@ class LevelCounts:
     def with_blanks(self) -> Floats:
         """The counts after a first column for the blanks."""
         return np.column_stack([self.blanks, self.counts])
+
+    def commonest(self, least: float = 0) -> list[str]:
+        """The levels that occur, and in at least so many rows, the commonest first."""
+        totals = zip(self.counts.sum(axis=0).tolist(), self.levels, strict=True)
+        ranked = sorted(
+            (-total, level_key(level), level) for total, level in totals if total and total >= least
+        )
+        return [level for _, _, level in ranked]
 
     def merge(self, other: "LevelCounts") -> "LevelCounts":
         levels = list(dict.fromkeys([*self.levels, *other.levels]))

@@ -55,7 +55,8 @@ def _call_deaf_to_ctrl_c(start: Callable[[], None]) -> None:
     def work() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            outcome.set_result(start())
+            start()
+            outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error)
 

@@ -14,7 +14,7 @@ TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
 
 def test_init_writes_a_spec_that_runs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    odd_names = {"x0": "no", "x1": "a: b #1", "c0": "two\nlines"}
+    odd_names = {"x0": "no", "x1": "a: b #1", "c0": "two words"}
     table = TABLE.rename(columns=odd_names).assign(ID=np.arange(300) * 3, **{"010": "same"})
     table.to_csv("My Shop.csv", index=False)
 
@@ -44,15 +44,15 @@ def test_init_writes_a_spec_that_runs(cli, tmp_path, monkeypatch):
         (TABLE, {"algorithm": {"n_clusters": 0}}, "line 7: algorithm.n_clusters should be"),
         (TABLE, {"data": {"path": "gone.csv"}}, "line 4: There is no file gone.csv"),
         (TABLE, {"data": {"id": "X0"}}, "line 5: table.csv has no column 'X0'. Did you mean 'x0'?"),
-        (TABLE, {"data": {"numeric": ["c0"]}}, "'c0' should hold numbers, but row 1 holds"),
+        (TABLE, {"data": {"numeric": ["c0"]}}, "'c0' should hold numbers, but has 'v"),
         (
             TABLE,
             {"preprocess": [{"step": "scale", "columns": ["z"]}]},
-            "line 8: 'z' is not an input",
+            "line 8: There is no column 'z'",
         ),
         (TABLE, {"algorithm": {"mode": "classic", "distance": "euclidean"}}, "categories in 'c0'"),
         (TABLE, {"data": {"path": "~nobody-here/t.csv"}}, "There is no file"),
-        (TABLE[:0], {}, "table.csv has no rows"),
+        (TABLE[:0], {}, "table.csv: It has no rows"),
         (TABLE.assign(x1=[1, np.inf] * 150), {}, "table.csv: Column 'x1' holds infinity in row 2"),
     ],
 )

@@ -99,7 +99,7 @@ def test_a_newer_or_damaged_model_is_refused(write_spec):
 def test_declared_kinds_override_what_is_inferred(write_spec):
     table = TABLE.assign(zone=TRUTH + 10, flag=TRUTH % 2)
     spec = write_spec(table, data={"categorical": ["zone"], "numeric": ["flag"], "ignore": ["x0"]})
-    inputs = pyclust.load(pyclust.run(spec, direct=True).path).inputs
+    inputs = pyclust.load(pyclust.run(spec, direct=True).path).preparation.sources
     assert (inputs["zone"], inputs["flag"], "x0" in inputs) == ("category", "number", False)
 
 
@@ -167,3 +167,38 @@ def test_odd_tables_get_a_report(write_spec, table, algorithm):
     run = pyclust.run(write_spec(table, algorithm=algorithm), direct=True)
     assert labels_in(run).row.tolist() == list(range(1, len(table) + 1))
     assert f"Segment {run.summary['n_clusters'] - 1}" in Page(run).text
+
+
+def test_filtered_rows_keep_their_line_and_steps_reach_the_report(write_spec):
+    steps = [
+        {"step": "filter", "keep": "outcome < 20"},
+        {"step": "formula", "name": "sum", "formula": "X0 + x1"},
+        {"step": "scale", "groups": {"first": {"columns": ["x2", "x3"]}}},
+        {"step": "pca", "columns": ["x2", "x3", "x4"], "components": 2},
+    ]
+    run = pyclust.run(
+        write_spec(TABLE, data={**ROLES, "ignore": ["x1"]}, preprocess=steps), direct=True
+    )
+    labels = labels_in(run).cluster
+    assert (labels == -1).tolist() == (TRUTH == 2).tolist()
+    assert (run.summary["rows"], run.summary["unassigned"]) == (800, (TRUTH == 2).sum())
+    assert set(run.summary["importance"]) == {
+        "x0",
+        "x5",
+        "sum",
+        "component_1",
+        "component_2",
+        "c0",
+        "c1",
+    }
+    for text in ("A filter left out", "groups have no effect", "X0 + x1", "replaced by principal"):
+        assert text in Page(run).text
+    assert pyclust.load(run.path).predict(TABLE).tolist() == labels.tolist()
+    assert labels_in(pyclust.run(run.path / "spec.yaml", direct=True)).cluster.equals(labels)
+
+
+def test_a_table_of_constants_runs_from_init_and_from_its_resolved_spec(write_spec, cli):
+    write_spec(pd.DataFrame({"x": [2] * 30, "c": "a"}))
+    assert cli("init", "table.csv")[0] == 0
+    run = pyclust.run("table.yaml", direct=True)
+    assert pyclust.run(run.path / "spec.yaml", direct=True).summary["n_clusters"] == 1

@@ -74,7 +74,7 @@ def load(tmp_path):
             ": 3\n  distance: euclidean",
             "line 10: The euclidean distance needs mode 'classic'",
         ),
-        ("  path: table.csv\n", "", "line 3: data.path is missing."),
+        ("  path: table.csv\n", "", "line 3: data needs either a `path` or a `query`."),
         ("version: 1\n", "", "version is missing. Add `version: 1`."),
         ("version: 1", "version: 2\nnew: 1", "line 1: This spec is version 2"),
         ("name: test", "name: ../up", "line 2: name should be up to 100 letters"),
@@ -120,7 +120,7 @@ def test_overrides(load):
         ),
         ("n_clusters", "--set needs KEY=VALUE"),
         ("preprocess.5.value=1", "--set: The spec has no place for preprocess.5.value"),
-        ("name=[", "--set: The value of name is not valid YAML"),
+        ("name=[", "--set: name should be up to 100 letters"),
     ],
 )
 def test_a_mistake_in_an_override_is_blamed_on_it(load, override, message):

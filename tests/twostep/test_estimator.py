@@ -70,7 +70,7 @@ def test_new_rows_match_by_name_and_may_lack_what_was_set_aside():
     assert model.predict(TABLE.iloc[:, ::-1].assign(extra=0)).tolist() == model.labels_.tolist()
     with pytest.raises(InputError, match="needs 'x3'"):
         model.predict(TABLE.drop(columns="x3"))
-    with pytest.raises(InputError, match="'x0' should hold numbers, but row 1 holds 'high'"):
+    with pytest.raises(InputError, match="'x0' should hold numbers, but has 'high' in row 1"):
         model.predict(TABLE.assign(x0="high"))
 
 
@@ -186,3 +186,18 @@ def test_classic_on_identical_rows_and_flags():
         .partial_fit(flags)
         .criteria_.equals(TwoStep(mode="classic").fit(flags).criteria_)
     )
+
+
+def test_booleans_and_flags_are_the_same_levels():
+    flags = pd.DataFrame(
+        {name: (TRUTH == 0) ^ (TABLE[name].abs() < 0.05) for name in ("x0", "x1", "x2")}
+    )
+    model = TwoStep(n_clusters=2).fit(flags)
+    assert model.predict(flags.astype(int)).tolist() == model.labels_.tolist()
+
+
+def test_a_fit_that_fails_leaves_the_estimator_as_it_was():
+    model = TwoStep().fit(TABLE)
+    with pytest.raises(InputError):
+        model.fit([[np.inf], [1]])
+    assert model.predict(TABLE).tolist() == model.labels_.tolist()

@@ -158,3 +158,19 @@ def test_one_wild_row_takes_no_cluster(count, rows):
     labels = TwoStep(n_clusters=count).fit_predict(table)
     assert labels.max() == 1
     assert agreement(truth[1:], labels[1:]) == 1
+
+
+@pytest.mark.parametrize("count", ["auto", 2, 3, 4])
+@pytest.mark.parametrize("rows", [24, 300, 9000])
+@pytest.mark.parametrize("oddity", ["one number", "all numbers", "all levels", "a constant column"])
+def test_no_kind_of_wild_row_is_a_segment(count, rows, oddity):
+    table, _ = generated.mixed(rows, numbers=3, categories=6, clusters=2, seed=rows)
+    table = table.astype(dict.fromkeys(table.columns[3:], str)).assign(x0=np.exp(table.x0), fee=0.0)
+    if oddity == "all levels":
+        table.iloc[0, 3:-1] = "odd"
+    else:
+        table.iloc[
+            0, {"one number": [1], "all numbers": [0, 1, 2], "a constant column": [-1]}[oddity]
+        ] = 666_666
+    labels = TwoStep(n_clusters=count).fit_predict(table)
+    assert np.count_nonzero(labels == labels[0]) > 1

@@ -87,8 +87,8 @@ def find_body(batches: Batches, options: TwoStepOptions) -> Body:
 
 def _find_strays(sample: Sample, summary: Summary, evidence_per_row: float) -> Flags:
     rows = sample.table.rows
-    company = min(SMALLEST_GROUP, summary.total_rows // 12)
-    if company < 2 or rows < 4 or not summary.numbers:
+    company = min(SMALLEST_GROUP, max(2, summary.total_rows // 12))
+    if summary.total_rows < 10 or rows < 4 or not summary.numbers:
         return np.zeros(rows, dtype=bool)
 
     # Spans are the units here, because strays inflate a standard deviation.
@@ -102,7 +102,7 @@ def _find_strays(sample: Sample, summary: Summary, evidence_per_row: float) -> F
     anchors = min(rows, _ANCHORS)
     rank = min(max(min(company, 3), math.ceil(company * anchors / rows)), anchors // 2)
     distances = _core.distances_to_anchors(view, anchors, rank, workers("Looking for stray rows"))
-    usual = Distribution.of(distances, sample.weights).quantiles(0.9)[0]
+    usual = Distribution.of(distances, sample.weights).quantiles(0.9 if rows > 30 else 0.75)[0]
     limit = max(_STRAY_RATIO * usual, _LEAST_STRAY_DISTANCE)
     return (distances > limit) & (sample.weights * evidence_per_row < company)
 

@@ -1,12 +1,12 @@
 """TwoStep as a scikit-learn estimator."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
 
 from pyclust.base.execution import using_threads
 from pyclust.methods.estimator import Clusterer
+from pyclust.methods.intake import Training, prepare_training
 from pyclust.methods.twostep.method import TwoStepMethod
 from pyclust.table.batches import Batches
 
@@ -32,7 +32,7 @@ class TwoStep(Clusterer, TwoStepMethod):
     importance_ : Series
         How strongly each column tells the clusters apart, from 1 down to 0.
     input_kinds_ : dict
-        The columns that were clustered on, each as "number" or "category".
+        The columns that new rows need, each as "number", "category" or "date".
     """
 
     method = TwoStepMethod
@@ -46,17 +46,13 @@ class TwoStep(Clusterer, TwoStepMethod):
         method = self._checked_method()
         tree = getattr(self, "_tree", None)
         with using_threads(method.n_threads):
-            if tree is None:
-                # Later rows may vary where these are constant.
-                batches, roles = self._training_input(
-                    X, flags=method.takes_categories, constants=False
-                )
-                notes = roles.notes()
-            else:
-                batches, notes = Batches([self.input_table(X)]), []
-            self._keep(method.cluster_further(batches, tree), notes)
+            training = None
+            if tree is None:  # later rows may vary where these are constant
+                training = prepare_training(X, flags=method.takes_categories, constants=False)
+            batches = training.batches if training else Batches([self.input_table(X)])
+            self._keep(method.cluster_further(batches, tree), training)
         return self
 
-    def _keep(self, clustering: Any, notes: Iterable[str] = ()) -> None:
+    def _keep(self, clustering: Any, training: Training | None) -> None:
         self._tree = clustering.tree
-        super()._keep(clustering, notes)
+        super()._keep(clustering, training)

@@ -15,10 +15,18 @@ from pyclust.methods.twostep.rare import RareGroup, add_groups, find_misfits, fi
 from pyclust.methods.twostep.search import search_mixtures
 from pyclust.table.batches import Batches
 
+_MOST_REFITS = 3
+_LEAST_ROWS_PER_CLUSTER = 5  # with fewer distinct rows, clusters of one are natural
+
 
 def fit_refined(batches: Batches, options: TwoStepOptions) -> Fit:
     body = find_body(batches, options)
     mixture, choice = _fit_body(body, options, options.given_count)
+    for _ in range(_MOST_REFITS):
+        if (rest := _without_loners(body, mixture)) is None:
+            break
+        body = rest
+        mixture, choice = _fit_body(body, options, options.given_count)
     best_clusters, misfits = find_misfits(batches, body, mixture, options.seed)
     groups = find_rare_groups(body, mixture, misfits)
     if options.given_count is None:
@@ -63,6 +71,19 @@ def _fit_body(
     else:
         choice = choose_by_jump(table, options.criterion, options.most_clusters)
     return search.mixtures[choice.chosen], choice
+
+
+def _without_loners(body: Body, mixture: Mixture) -> Body | None:
+    """The body less the rows that have a cluster to themselves, if any do.
+
+    Such a row is odd in a way that the search for strays cannot see, such as in all its levels.
+    """
+    rows = body.rows
+    if len(rows.weights) < _LEAST_ROWS_PER_CLUSTER * mixture.size:
+        return None
+    labels = mixture.assign(rows.view(), np.zeros(mixture.size)).labels
+    alone = np.bincount(labels, rows.weights * body.evidence_per_row)[labels] < 1.5
+    return replace(body, rows=rows.where(~alone)) if alone.any() else None
 
 
 def _room_for_groups(body: Body, options: TwoStepOptions, choice: CountChoice, groups: int) -> int:

@@ -1,0 +1,1 @@
+"""Formulas and fitted steps as small trees, which are evaluated on whole columns."""

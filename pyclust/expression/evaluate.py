@@ -1,0 +1,167 @@
+"""Expressions on whole columns. Truth is 1, 0 or blank, and a result that is not finite is blank."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Flags, Floats
+from pyclust.base.errors import InputError
+from pyclust.expression import tree
+from pyclust.expression.tree import Bins, Call, Constant, Expression, Lookup, columns_in
+from pyclust.table.columns import Categories, Column, Dates, Numbers, Table, stack_columns
+from pyclust.table.convert import as_categories
+from pyclust.table.names import find_levels
+
+_UNARY: dict[str, Any] = {
+    "negate": np.negative,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "log": np.log,
+    "exp": np.exp,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "not": lambda values: 1 - _truth(values),
+}
+_FOLDED: dict[str, Any] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": np.divide,
+    "floor_divide": np.floor_divide,
+    "modulo": np.mod,
+    "power": lambda a, b: np.where(np.isnan(a + b), np.nan, a**b),  # NumPy has NaN^0 = 1
+    "min": np.minimum,
+    "max": np.maximum,
+    "and": lambda a, b: np.where((a == 0) | (b == 0), 0, _truth(a) * _truth(b)),
+    "or": lambda a, b: np.where((_truth(a) == 1) | (_truth(b) == 1), 1, a + b),
+}
+_COMPARISONS: dict[str, Any] = {
+    name: getattr(np, name)
+    for name in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
+}
+
+
+def evaluate(expression: Expression, table: Table) -> Column:
+    with np.errstate(all="ignore"):
+        return _evaluate(expression, table)
+
+
+def holds(test: Expression, table: Table) -> Flags:
+    """Where a test is true, and neither false nor blank."""
+    with np.errstate(all="ignore"):
+        return _truth(_numbers(test, table)) == 1
+
+
+def _evaluate(expression: Expression, table: Table) -> Column:
+    match expression:
+        case tree.Column():
+            return table.columns[expression.name]
+        case Constant(value=str() as text):
+            return Categories(np.zeros(table.rows, np.int8), [text])
+        case Constant():
+            return Numbers(np.broadcast_to(expression.value, table.rows))
+        case Lookup():
+            return _look_up(expression, as_categories(_evaluate(expression.argument, table)))
+        case Bins():
+            values = _numbers(expression.argument, table)
+            codes = np.searchsorted(expression.edges, values, side="right").astype(np.int16)
+            return Categories(np.where(np.isnan(values), np.int16(-1), codes), expression.labels)
+    return _call(expression, table)
+
+
+def _call(expression: Call, table: Table) -> Column:
+    function, arguments = expression.function, expression.arguments
+    if function in _UNARY:
+        return _finite(_UNARY[function](_numbers(arguments[0], table)))
+    if function in _FOLDED:
+        return _finite(reduce(_FOLDED[function], (_numbers(each, table) for each in arguments)))
+    if function in _COMPARISONS:
+        return Numbers(_compare(function, *arguments, table=table))
+    if function == "in":
+        tests = (_compare("equal", arguments[0], each, table=table) for each in arguments[1:])
+        return Numbers(reduce(_FOLDED["or"], tests))
+    if function == "if":
+        then, otherwise = (_evaluate(each, table) for each in arguments[1:])
+        return _choose(holds(arguments[0], table), then, otherwise)
+
+    first, *others = (_evaluate(each, table) for each in arguments)
+    if function == "coalesce":
+        return reduce(lambda kept, spare: _choose(kept.blanks, spare, kept), others, first)
+    return as_categories(first) if function == "category" else Numbers(first.blanks.astype(float))
+
+
+def _truth(values: Floats) -> Floats:
+    return np.sign(np.abs(values))
+
+
+def _finite(values: Floats) -> Numbers:
+    infinite = np.isinf(values)
+    return Numbers(np.where(infinite, np.nan, values) if infinite.any() else values)
+
+
+def _numbers(expression: Expression, table: Table) -> Floats:
+    return _as_numbers(_evaluate(expression, table), expression)
+
+
+def _as_numbers(column: Column, expression: Expression) -> Floats:
+    """Flags count as 0 and 1, though they are categories."""
+    if isinstance(column, Numbers):
+        return column.values.astype(np.float64, copy=False)
+    places = find_levels(column.levels, ["0", "1"])
+    if None in places:
+        source = next((f"'{name}' holds" for name in columns_in(expression)), "this is")
+        raise InputError(
+            f"Arithmetic needs numbers, but {source} text such as '{column.levels[places.index(None)]}'."
+        )
+    return np.array([*places, np.nan], dtype=np.float64)[column.codes]
+
+
+def _compare(function: str, *sides: Expression, table: Table) -> Floats:
+    columns = [_evaluate(side, table) for side in sides]
+    if any(isinstance(each, Dates) for each in columns):
+        columns = [_as_date(side) or each for side, each in zip(sides, columns, strict=True)]
+    blank = columns[0].blanks | columns[1].blanks
+    if function in ("equal", "not_equal") and any(isinstance(each, Categories) for each in columns):
+        left, right = map(as_categories, columns)
+        places = [
+            -2 if place is None else place for place in find_levels(right.levels, left.levels)
+        ]
+        values = [left.codes, np.array([*places, -2])[right.codes]]
+    else:
+        values = [_as_numbers(*each) for each in zip(columns, sides, strict=True)]
+    return np.where(blank, np.nan, _COMPARISONS[function](*values))
+
+
+def _as_date(side: Expression) -> Dates | None:
+    if not (isinstance(side, Constant) and isinstance(side.value, str)):
+        return None
+    date = pd.to_datetime(side.value, format="ISO8601", errors="coerce", utc=True)
+    if pd.isna(date):
+        raise InputError(f"'{side.value}' is compared with a date, so write it like '2024-01-31'.")
+    return Dates(np.array([date.timestamp() / 86400]))
+
+
+def _choose(condition: Flags, then: Column, otherwise: Column) -> Column:
+    if isinstance(then, Numbers) and isinstance(otherwise, Numbers):
+        values = np.where(condition, then.values.astype(np.float64), otherwise.values)
+        return replace(then, values=values) if then.kind == otherwise.kind else Numbers(values)
+    both = stack_columns([as_categories(otherwise), as_categories(then)])
+    return both.take(np.arange(len(condition)) + len(condition) * condition)
+
+
+def _look_up(lookup: Lookup, column: Categories) -> Column:
+    known: Sequence[Any] = list(lookup.values.values())
+    places = find_levels(column.levels, list(lookup.values))
+    results: list[Any] = [
+        *(lookup.otherwise if place is None else known[place] for place in places),
+        lookup.blank,
+    ]
+    if any(isinstance(each, str) for each in (*known, lookup.otherwise)):
+        return Categories.named(
+            np.where(column.blanks, np.int32(len(places)), column.codes), results
+        )
+    return Numbers(np.array(results, dtype=np.float64)[column.codes])

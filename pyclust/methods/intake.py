@@ -1,0 +1,81 @@
+"""From what an estimator is given to what its method sees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from pyclust.base.errors import InputError
+from pyclust.prepare.preparation import Preparation, Preparer
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
+from pyclust.table.conform import conform, reveal_text
+from pyclust.table.convert import as_frame, from_array, from_frame, is_frame, named_columns
+from pyclust.table.options import CellOptions
+from pyclust.table.roles import infer_roles
+
+
+@dataclass(frozen=True)
+class Intake:
+    """How the training table was taken in, so that new rows can be taken in the same way."""
+
+    names: list[str]
+    by_name: bool  # or by position
+    formats: CellOptions
+    preparation: Preparation
+
+    def apply(self, X: Any, estimator: str) -> tuple[Table, list[str]]:
+        """The method's inputs, and warnings."""
+        data = as_frame(X) if is_frame(X) else _checked_array(X)
+        if not (self.by_name and is_frame(X)) and data.shape[1] != len(self.names):
+            raise InputError(
+                f"X has {data.shape[1]} features, but {estimator} is expecting {len(self.names)} "
+                "features as input."
+            )
+        sources = self.preparation.sources
+        if isinstance(data, np.ndarray):
+            table = from_array(data, self.names)
+        else:
+            frame = data if self.by_name else data.set_axis(self.names, axis="columns")
+            table = from_frame(named_columns(frame, sources))
+        table, warnings = conform(table, sources, self.formats)
+        return self.preparation.apply(table)[0], warnings
+
+
+@dataclass(frozen=True)
+class Training:
+    intake: Intake
+    batches: Batches
+    notes: list[str]
+
+
+def prepare_training(X: Any, *, flags: bool, constants: bool = True) -> Training:
+    if is_frame(X):
+        frame = as_frame(X)
+        table, trusted = from_frame(frame), []
+        texts = [
+            name for name, kind in frame.dtypes.items() if not isinstance(kind, pd.CategoricalDtype)
+        ]
+    else:
+        array = _checked_array(X)
+        table = from_array(array, [f"x{index}" for index in range(array.shape[1])])
+        # An array's numbers are measurements, whatever they look like.
+        trusted, texts = list(table.numbers), list(table.categories)
+    if table.rows == 0:
+        raise InputError("The table has no rows.")
+
+    table, formats, notes = reveal_text(table, texts)
+    batches = Batches([table])
+    batches.require_finite()
+    roles = infer_roles(batches, set(trusted), flags=flags, constants=constants)
+    prepared = Preparer(batches, roles).count_days().finish(constants=constants)
+    intake = Intake(list(table.columns), is_frame(X), formats, prepared.preparation)
+    return Training(intake, prepared.inputs, [*notes, *prepared.notes])
+
+
+def _checked_array(X: Any) -> Any:
+    array = check_array(X, dtype=None, ensure_all_finite=False)
+    # NumPy turns a list's numbers into text if any cell is text.
+    return np.array(X, dtype=object) if array.dtype.kind == "U" else array

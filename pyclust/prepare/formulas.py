@@ -1,0 +1,66 @@
+"""Steps that the user writes as formulas: new columns, and a filter on rows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pyclust.base.errors import InputError
+from pyclust.base.options import Text
+from pyclust.expression.formula import parse_formula
+from pyclust.expression.tree import Call, Expression, call, columns_in
+from pyclust.prepare.step import Change, Step, Workspace
+
+_TESTS = (
+    "less",
+    "less_equal",
+    "greater",
+    "greater_equal",
+    "equal",
+    "not_equal",
+    "in",
+    "and",
+    "or",
+    "not",
+    "is_blank",
+)
+
+
+def _is_test(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.function in _TESTS
+
+
+class Formula(Step):
+    """Adds an input that is computed from any columns, or replaces the column of that name."""
+
+    step: Literal["formula"]
+    name: Text = Field(min_length=1, description="The column's name.")
+    formula: Text = Field(description="Such as `spend / orders`. A comparison gives a 0/1 flag.")
+
+    def reads(self) -> list[str]:
+        return list(columns_in(parse_formula(self.formula)))
+
+    def fit(self, workspace: Workspace) -> Change:
+        workspace.require(self.reads())
+        expression = parse_formula(self.formula)
+        if _is_test(expression):
+            expression = call("category", expression)
+        return Change({self.name: expression}, {self.name: self.formula.strip()})
+
+
+class Filter(Step):
+    """Leaves out rows. They keep their line in the labels, with the cluster -1."""
+
+    step: Literal["filter"]
+    keep: Text = Field(
+        description="A comparison that the kept rows pass, such as `age >= 18`. A blank fails."
+    )
+
+    def reads(self) -> list[str]:
+        return list(columns_in(parse_formula(self.keep)))
+
+    def fit(self, workspace: Workspace) -> Change:
+        workspace.require(self.reads())
+        expression = parse_formula(self.keep)
+        if not _is_test(expression):
+            raise InputError(f"A filter needs a comparison, such as `{self.keep.strip()} > 0`.")
+        return Change(keep=expression)

@@ -1,0 +1,174 @@
+"""The whole way from a typed table to a method's input: roles, dates and the user's steps."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pyclust.base.arrays import Integers
+from pyclust.base.errors import InputError
+from pyclust.base.records import Record
+from pyclust.base.wording import counted
+from pyclust.expression.tree import call, column, columns_in
+from pyclust.prepare.step import Change, Step, Transform, Workspace
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Kind, Table
+from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
+
+
+class Preparation(Record):
+    """What a model keeps. It has only the columns and expressions that its inputs depend on."""
+
+    sources: dict[str, Kind]
+    reference_date: str | None
+    transforms: list[Transform]
+    inputs: list[str]
+
+    def apply(self, table: Table) -> tuple[Table, Integers | None]:
+        """The inputs, and which rows they are if a filter left any out."""
+        rows = None
+        for transform in self.transforms:
+            table, kept = transform.apply(table)
+            if kept is not None:
+                rows = kept if rows is None else rows[kept]
+        return table.select(self.inputs), rows
+
+
+@dataclass(frozen=True)
+class Prepared:
+    preparation: Preparation
+    inputs: Batches
+    # The kept rows in the units that users know: each column as it was read, or first computed.
+    shown: Batches
+    described: list[str]  # those of `shown` that are only described
+    rows: list[Integers]  # per batch, which rows are kept; empty if there is no filter
+    roles: Roles
+    treatments: dict[str, list[str]]
+    notes: list[str]
+
+
+class Preparer:
+    """Fits one step after another."""
+
+    def __init__(self, batches: Batches, roles: Roles, described: Collection[str] = ()) -> None:
+        """Columns of `batches` that are neither inputs nor described can still serve a step."""
+        self._batches = self._shown = roles.retype(batches)
+        self._sources = self._batches.kinds
+        self._roles = Roles(dict(roles.inputs), dict(roles.set_aside))
+        self._inputs, self._described = list(roles.inputs), list(described)
+        self._ever_inputs = list(roles.inputs)
+        self._day_counts: dict[str, str] = {}
+        self._reference_date: str | None = None
+        self._transforms: list[Transform] = []
+        self._rows: list[Integers] = []
+        self._treatments: defaultdict[str, list[str]] = defaultdict(list)
+        self._notes: list[str] = []
+
+    def count_days(self, reference_date: str | None = None) -> Self:
+        """Gives each date a twin with the days before the reference, by default the latest date."""
+        dates = [
+            name
+            for name, kind in self._sources.items()
+            if kind == "date" and name not in self._roles.set_aside
+        ]
+        if not dates:
+            return self
+        # A column that is only described must not move the inputs.
+        measured = [name for name in dates if name in self._inputs] or dates
+        latest = max(0, *(self._batches.summary.numbers[name].maxima[0] for name in measured))
+        reference = np.datetime64(reference_date or int(np.ceil(latest)), "D")
+        self._reference_date = str(reference)
+
+        change = Change()
+        for name in dates:
+            twin = self._day_counts[name] = self._workspace().require_new(f"days_since_{name}")
+            days = call("subtract", float(reference.astype(int)), column(name))
+            change.set(twin, days, f"the days from {name} to {reference}")
+            change.treatments[name] = f"taken as {twin}"
+        self._apply(change)
+        for names in (self._inputs, self._ever_inputs, self._described):
+            names[:] = [self._day_counts.get(name, name) for name in names]
+        return self
+
+    def add(self, step: Step) -> None:
+        change = step.fit(self._workspace())
+        # A formula may also bring back a column that was set aside, by replacing it.
+        new = [
+            name
+            for name in change.columns
+            if name not in self._batches.kinds or name in self._roles.set_aside
+        ]
+        for name in new:
+            self._roles.set_aside.pop(name, None)
+        self._apply(change)
+        self._inputs = [name for name in (*self._inputs, *new) if name not in change.retired]
+        self._ever_inputs += new
+        if not self._batches.summary.total_rows:
+            raise InputError("The filter keeps no row.")
+        self._batches.select(list(change.columns)).require_finite()
+
+    def finish(self, *, constants: bool = True) -> Prepared:
+        inputs = self._batches.select(self._inputs)
+        left = infer_roles(
+            inputs, declared=self._inputs, constants=constants
+        )  # steps can make constants
+        roles = Roles(left.inputs, self._roles.set_aside | left.set_aside)
+        roles.require_inputs()
+        for name, reason in roles.set_aside.items():
+            self._treatments[name].append(EXPLANATIONS[reason])
+        shown = [name for name in self._ever_inputs if name not in roles.set_aside]
+        return Prepared(
+            self._pruned(list(roles.inputs)),
+            inputs.select(list(roles.inputs)),
+            self._shown.select([*shown, *self._described]),
+            self._described,
+            self._rows,
+            roles,
+            dict(self._treatments),
+            [*roles.notes(), *self._notes],
+        )
+
+    def _workspace(self) -> Workspace:
+        return Workspace(self._batches, self._inputs, self._day_counts)
+
+    def _apply(self, change: Change) -> None:
+        transform = Transform(keep=change.keep, columns=change.columns)
+        self._transforms.append(transform)
+        for name, treatment in change.treatments.items():
+            self._treatments[name].append(treatment)
+
+        before = self._batches.summary.total_rows
+        new = [name for name in change.columns if name not in self._batches.kinds]
+        tables, shown = [], []
+        rows: list[Integers] = []
+        for table, original in zip(self._batches, self._shown, strict=True):
+            changed, kept = transform.apply(table)
+            if kept is not None:
+                original = original.take(kept)
+                rows.append(self._rows[len(rows)][kept] if self._rows else kept)
+            tables.append(changed)
+            shown.append(original.with_columns(changed.select(new).columns))
+        self._batches, self._shown, self._rows = Batches(tables), Batches(shown), rows or self._rows
+        if left_out := before - self._batches.summary.total_rows:
+            self._notes.append(
+                f"A filter left out {counted(left_out, 'row')}, which have the label -1."
+            )
+
+    def _pruned(self, inputs: list[str]) -> Preparation:
+        needed, transforms = set(inputs), []
+        for transform in reversed(self._transforms):
+            columns = {name: each for name, each in transform.columns.items() if name in needed}
+            expressions = [*columns.values(), *([transform.keep] if transform.keep else [])]
+            needed = (needed - set(columns)) | {
+                name for each in expressions for name in columns_in(each)
+            }
+            if expressions:
+                transforms.append(transform.replace(columns=columns))
+        return Preparation(
+            sources={name: kind for name, kind in self._sources.items() if name in needed},
+            reference_date=self._reference_date,
+            transforms=transforms[::-1],
+            inputs=inputs,
+        )

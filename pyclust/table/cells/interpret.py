@@ -1,0 +1,261 @@
+"""Types the text columns of a table. Where a column's own cells leave a doubt, the spec decides,
+then the other columns, then the formats that a model has stored. Failing those, it is an error."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pyclust.base.arrays import Flags
+from pyclust.base.errors import InputError
+from pyclust.base.wording import counted, quoted
+from pyclust.table.cells.dates import order_of
+from pyclust.table.cells.levels import doubtful_blanks, to_levels
+from pyclust.table.cells.numbers import PlainNumbers
+from pyclust.table.cells.spellings import Spellings, is_among
+from pyclust.table.cells.survey import DateCells, NumberCells, Survey, Wanted, survey
+from pyclust.table.convert import level_name
+from pyclust.table.options import CellOptions, Decimal, for_column
+
+
+@dataclass(frozen=True)
+class Interpretation:
+    table: pa.Table
+    options: CellOptions  # with every guess filled in
+    warnings: list[str]
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return cells.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_number(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
+
+
+def interpret(
+    table: pa.Table,
+    options: CellOptions,
+    wanted: Mapping[str, Wanted],
+    *,
+    stored: CellOptions | None = None,
+    decimal_in_doubt: bool = False,
+) -> Interpretation:
+    """`decimal_in_doubt` is for a file whose semicolons suggest decimal commas."""
+
+    stored = stored or CellOptions()
+
+    def look_at(name: str) -> Survey | None:
+        cells, kind = table[name], wanted.get(name)
+        date_format = for_column(options.date_formats, name)
+        is_date = pa.types.is_temporal(cells.type)
+        # Such as 20240131, or a column of nothing but blanks.
+        if kind == "number" and pa.types.is_boolean(cells.type):
+            cells = cells.cast(pa.int8()).cast(pa.string())
+        if not is_date and (
+            date_format or kind == "date" or (kind == "number" and not is_number(cells))
+        ):
+            cells = cells.cast(pa.string())
+        if not is_text(cells):
+            return None
+        look = partial(survey, name, cells.cast(pa.string()), kind, _codes(options, name))
+        try:
+            return look(date_format)
+        except InputError:
+            if date_format or not (earlier := for_column(stored.date_formats, name)):
+                raise
+            return look(earlier)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow releases the GIL
+        surveys = dict(
+            zip(table.column_names, threads.map(look_at, table.column_names), strict=True)
+        )
+    judge = _Judge(surveys, options, wanted, stored, decimal_in_doubt)
+    columns = [judge.column(name, table[name]) for name in table.column_names]
+    return Interpretation(
+        pa.table(columns, names=table.column_names), judge.guesses(), judge.warnings
+    )
+
+
+def _codes(options: CellOptions, name: str) -> list[str]:
+    return [level_name(code) for code in for_column(options.missing, name) or []]
+
+
+def _shown_decimal(found: Survey | None) -> Decimal | None:
+    if isinstance(found, NumberCells):
+        return found.numbers.decimal
+    return found.decimal if isinstance(found, PlainNumbers) else None
+
+
+def _uses_na(found: Survey | None) -> bool:
+    if isinstance(found, NumberCells | DateCells):
+        return bool(found.spellings.among(["NA"]).any())
+    return isinstance(found, PlainNumbers) and found.has_na
+
+
+def _only(values: set[Any]) -> Any:
+    return next(iter(values)) if len(values) == 1 else None
+
+
+class _Judge:
+    def __init__(
+        self,
+        surveys: dict[str, Survey | None],
+        options: CellOptions,
+        wanted: Mapping[str, Wanted],
+        stored: CellOptions,
+        decimal_in_doubt: bool,
+    ) -> None:
+        self._surveys, self._options, self._wanted, self._stored = surveys, options, wanted, stored
+        self._decimal_in_doubt = decimal_in_doubt
+        self._file_decimal = _only({_shown_decimal(each) for each in surveys.values()} - {None})
+        self._file_uses_na = any(map(_uses_na, surveys.values()))
+        self._decimals: dict[str, Decimal] = {}
+        self._date_formats: dict[str, str] = {}
+        self._blanks: dict[str, list[str]] = {}
+        self.warnings: list[str] = []
+
+    def guesses(self) -> CellOptions:
+        missing = self._options.missing
+        if self._blanks:
+            codes = {
+                name: [*(for_column(missing, name) or []), *self._blanks.get(name, [])]
+                for name in self._surveys
+            }
+            missing = {name: each for name, each in codes.items() if each}
+        return CellOptions(
+            decimal=_only(set(self._decimals.values())) or self._decimals or self._options.decimal,
+            date_formats=self._date_formats,
+            missing=missing,
+            case_sensitive=self._options.case_sensitive,
+        )
+
+    def column(self, name: str, cells: pa.ChunkedArray) -> Any:
+        match found := self._surveys[name]:
+            case Spellings():
+                return self._text(name, found)
+            case DateCells():
+                return self._dates(name, found)
+            case NumberCells():
+                cells = self._numbers(name, found)
+            case PlainNumbers():
+                cells = found.values
+                if found.decimal:
+                    self._decimals[name] = found.decimal
+        return (
+            cells
+            if self._wanted.get(name) == "verbatim"
+            else _without(cells, _codes(self._options, name))
+        )
+
+    def _text(self, name: str, spellings: Spellings) -> pa.Array:
+        if self._wanted.get(name) == "verbatim":
+            return spellings.texts.take(spellings.codes)
+        guessed = [] if name in self._wanted else doubtful_blanks(spellings, self._file_uses_na)
+        if guessed:
+            self._blanks[name] = guessed
+        case_sensitive = bool(for_column(dict.fromkeys(self._options.case_sensitive, True), name))
+        column, merged = to_levels(
+            spellings, _codes(self._options, name) + guessed, case_sensitive=case_sensitive
+        )
+        if merged:
+            self.warnings.append(
+                f"In '{name}', {merged}. If they differ, list the column under data.case_sensitive."
+            )
+        return column
+
+    def _numbers(self, name: str, cells: NumberCells) -> pa.Array:
+        numbers, spellings = cells.numbers, cells.spellings
+        decimal = (
+            for_column(self._options.decimal, name)
+            or numbers.decimal
+            or self._file_decimal
+            or for_column(self._stored.decimal, name)
+        )
+        if numbers.ambiguous.any():
+            if decimal is None and self._decimal_in_doubt:
+                raise InputError(
+                    f"Column '{name}' has only numbers like {spellings.examples(numbers.ambiguous, 1)}, "
+                    "whose mark may be a decimal sign or part the thousands. Set data.decimal to "
+                    "the file's decimal sign, '.' or ','."
+                )
+            decimal = decimal or "."
+        if decimal:
+            self._decimals[name] = decimal
+
+        values = numbers.values(decimal or ".")
+        values[spellings.among(_codes(self._options, name))] = np.nan
+        bare = np.abs(values[~numbers.percent])
+        if numbers.percent.any() and (bare > 0).any() and not (bare > 1).any():
+            raise InputError(
+                f"Column '{name}' has both {spellings.examples(numbers.percent, 1)} with a percent sign, "
+                "and fractions without one. Write them all one way."
+            )
+        if len(numbers.signs) > 1:
+            signs = quoted(sorted(numbers.signs))
+            self.warnings.append(
+                f"Column '{name}' mixes the units {signs}, which are not converted."
+            )
+        self._report_strays(name, "number", spellings, cells.strays)
+        return pa.array(values[spellings.codes])
+
+    def _dates(self, name: str, cells: DateCells) -> pa.Array:
+        by_order = {order_of(each.date_format): each for each in cells.rivals}
+        reading = cells.rivals[0]
+        if len(by_order) > 1:
+            stored = for_column(self._stored.date_formats, name)
+            order = _only(self._decided_date_orders() & set(by_order)) or (
+                stored and order_of(stored)
+            )
+            if order not in by_order:
+                raise InputError(
+                    f"Column '{name}' has only dates like {cells.spellings.examples(reading.readable, 1)}, "
+                    f"which can be read in more than one order. Set data.date_formats.{name} to "
+                    f"{' or '.join(by_order)}."
+                )
+            reading = by_order[order]
+        if reading.readable.any():
+            self._date_formats[name] = reading.date_format
+        self._report_strays(name, "date", cells.spellings, cells.strays)
+        return pa.array(reading.values[cells.spellings.codes])
+
+    def _decided_date_orders(self) -> set[str]:
+        """Of the columns in which the order of day and month could have been in doubt."""
+        decided = [
+            each.rivals[0].date_format
+            for each in self._surveys.values()
+            if isinstance(each, DateCells) and len(each.rivals) == 1
+        ]
+        return {
+            order_of(each)
+            for each in decided
+            if each[:2] in ("%d", "%m") and {"%d", "%m"} <= {each[:2], each[3:5]}
+        }
+
+    def _report_strays(self, name: str, kind: str, spellings: Spellings, strays: Flags) -> None:
+        if rows := spellings.rows_with(strays):
+            self.warnings.append(
+                f"In '{name}', {counted(rows, 'cell')} with no {kind} became blank: "
+                f"{spellings.examples(strays)}. Correct them, or list them under data.missing."
+            )
+
+
+def _without(cells: Any, codes: list[str]) -> Any:
+    """Blanks the cells of a typed column that equal one of the codes."""
+    if not codes:
+        return cells
+    if pa.types.is_dictionary(cells.type):
+        texts = cells.cast(pa.string())
+        return pc.if_else(is_among(texts, codes), None, texts).dictionary_encode()
+    if not is_number(cells):
+        return cells
+    numbers = [
+        float(code) for code in codes if code.removeprefix("-").replace(".", "", 1).isdecimal()
+    ]
+    values = cells.cast(pa.float64(), safe=False)
+    return pc.if_else(pc.is_in(values, pa.array(numbers, pa.float64())), None, cells)

@@ -1,0 +1,68 @@
+"""A text column as its distinct cells, so that each is judged once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pyclust.base.arrays import Flags, Integers
+from pyclust.base.wording import listed
+
+# Blank in any column.
+BLANKS = (
+    *("", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", r"\n"),
+    *("?", ".", "--", "\N{EN DASH}", "\N{EM DASH}", "(blank)"),
+)
+# Blank among numbers or dates, but possible levels: Namibia, no discount, a negative test.
+BLANKS_AMONG_NUMBERS = (*BLANKS, "na", "none", "nil", "missing", "-")
+
+
+def is_among(texts: pa.Array, spellings: Iterable[str]) -> pa.Array:
+    """In any letter case."""
+    return pc.is_in(
+        pc.utf8_lower(texts), pa.array([each.lower() for each in spellings], pa.string())
+    )
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(texts, pattern))
+
+
+def flags(values: pa.Array) -> Flags:
+    return values.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True)
+class Spellings:
+    texts: pa.Array  # without the spaces around them, so two may be equal
+    codes: Integers  # each row's text
+
+    @classmethod
+    def of(cls, cells: pa.ChunkedArray) -> Self:
+        encoded = pc.dictionary_encode(cells.fill_null("")).combine_chunks()
+        texts = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary), "\0\ufeff\u200b ")
+        return cls(texts, encoded.indices.to_numpy())
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    def among(self, spellings: Iterable[str]) -> Flags:
+        return flags(is_among(self.texts, spellings))
+
+    def rows_with(self, chosen: Flags) -> int:
+        return int(self.counts[chosen].sum())
+
+    def examples(self, chosen: Flags, most: int = 5) -> str:
+        """Such as "'ten' in row 4 and '?' in row 9"."""
+        rows = np.flatnonzero(chosen[self.codes])
+        cells = [
+            f"'{self.texts[self.codes[row]].as_py()[:40]}' in row {row + 1}" for row in rows[:most]
+        ]
+        return listed(
+            [*cells, f"{len(rows) - most:,} more"] if len(rows) > most else cells, most + 1
+        )

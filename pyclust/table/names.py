@@ -1,0 +1,69 @@
+"""When two spellings mean the same column or level."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_BOOLEANS = {"true": "1", "false": "0"}
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@lru_cache(maxsize=2**14)
+def name_key(name: str) -> str:
+    """The same for `Customer ID`, `customer_id` and `CustomerId`."""
+    return re.sub(r"[\s_]", "", _folded(name))
+
+
+def name_order(name: str) -> tuple[str, str]:
+    return name_key(name), name
+
+
+def level_key(level: str) -> str:
+    """The same for `Yes`, ` YES` and `yes.`, and for `1`, `1.0` and `True`."""
+    text = _folded(level)
+    text = text.removesuffix(".") or text
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return whole[1]
+    return _BOOLEANS.get(text, text)
+
+
+def distinct_keys(levels: Sequence[str]) -> list[str]:
+    """Each level's key, with its spelling added where levels that are kept apart share one."""
+    keys = [level_key(level) for level in levels]
+    uses = Counter(keys)
+    return [
+        key if uses[key] == 1 else f"{key}\0{level}"
+        for key, level in zip(keys, levels, strict=True)
+    ]
+
+
+def find_levels(levels: Iterable[str], known: Sequence[str]) -> list[int | None]:
+    """The place of each level among the known ones."""
+    return _find(levels, known, level_key)
+
+
+def respellings(present: Sequence[str], wanted: Collection[str]) -> dict[str, str]:
+    """How to rename the columns that are present so that they are spelt as they are wanted."""
+    lacking = [name for name in wanted if name not in present]
+    free = [name for name in present if name not in wanted]
+    places = _find(lacking, free, name_key)
+    return {
+        free[place]: name for name, place in zip(lacking, places, strict=True) if place is not None
+    }
+
+
+def _find(
+    texts: Iterable[str], known: Sequence[str], key: Callable[[str], str]
+) -> list[int | None]:
+    """By spelling, or else by key if only one known text has it."""
+    exact = {text: place for place, text in enumerate(known)}
+    by_key: dict[str, int | None] = {}
+    for place, each in enumerate(map(key, known)):
+        by_key[each] = None if each in by_key else place
+    return [exact[text] if text in exact else by_key.get(key(text)) for text in texts]

@@ -1,0 +1,1 @@
+"""Each kind of file or database, read as far as a table of cells."""

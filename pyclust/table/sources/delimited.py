@@ -1,0 +1,161 @@
+"""CSV and its kin. Every cell is read as text, so that nothing is misread before it is typed."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import clevercsv
+import pyarrow as pa
+import pyarrow.csv
+
+from pyclust.base.errors import InputError
+from pyclust.base.wording import counted
+from pyclust.table.options import ReadOptions
+from pyclust.table.sources.cells import Cells, without_empty_rows
+from pyclust.table.sources.layout import EDGE_ROWS, Layout, find_layout
+
+_DELIMITERS = [",", ";", "\t", "|"]
+_SNIFFED_CHARACTERS = 32 * 1024
+_TAIL_BYTES = 2**20
+_BLOCK_BYTES = 2**22  # also the longest row
+_OTHER_FILES = {
+    rb"\s*<[!?a-zA-Z]": "HTML or XML",
+    rb'\s*(\[\s*)?\{\s*"': "JSON; for JSON Lines, set data.format to jsonl",
+    rb"%PDF": "a PDF",
+    rb"[^\n]{0,200}\x00\x00": "binary data",
+}
+
+
+def read_delimited(data: bytes, options: ReadOptions) -> Cells:
+    """`data` is UTF-8."""
+    for pattern, kind in _OTHER_FILES.items():
+        if options.format is None and re.match(pattern, data):
+            raise InputError(f"It is not a table: it looks like {kind}.")
+    delimiter = options.delimiter or _find_delimiter(data, options.header_row or 0)
+    has_quotes = b'"' in data
+    if has_quotes and f'{delimiter} "'.encode() in data[:_SNIFFED_CHARACTERS]:
+        # Arrow takes a quote after a space for part of the cell.
+        data = re.sub(
+            re.escape(delimiter.encode()) + rb' +"(?=[^"\r\n,;|\t])',
+            delimiter.encode() + b'"',
+            data,
+        )
+
+    wanted_rows = EDGE_ROWS + max(options.header_row or 0, options.first_row or 0)
+    head = list(islice(_rows(data, delimiter), wanted_rows))
+    tail = _last_lines(data)
+    layout = find_layout(
+        [row for _, _, row in head], [_split(line, delimiter) for line in tail], options
+    )
+    start = head[min(layout.first_row - 1, len(head)) - 1][1] if layout.first_row > 1 else 0
+    end = len(data) - sum(map(len, tail[len(tail) - layout.cut_rows :]))
+    if start >= end:
+        raise InputError("It has no rows.")
+
+    try:
+        table = _parse(pa.py_buffer(data)[start:end], len(layout.names), delimiter, has_quotes)
+    except pa.ArrowInvalid as error:
+        _blame_a_row(data[:end], delimiter, layout)
+        raise InputError(str(error)) from None
+    if has_quotes and table.num_rows < data.count(b"\n", start, end):
+        _blame_a_row(
+            data[:end], delimiter, layout
+        )  # cells may span lines, but so does an open quote
+    table = without_empty_rows(table).rename_columns(layout.names)
+    return Cells(table, {"delimiter": delimiter, **layout.guesses()}, layout.notes)
+
+
+def _find_delimiter(data: bytes, header_row: int) -> str:
+    if named := re.match(rb'"?sep=([ -~\t])"?[\r\n]', data):  # Excel's way to say it
+        return named[1].decode()
+    lines = (
+        data[: 8 * _SNIFFED_CHARACTERS]
+        .decode(errors="ignore")
+        .splitlines()[max(header_row - 1, 0) :]
+    )
+    sample = "\n".join([line for line in lines if line.strip()][:EDGE_ROWS])[:_SNIFFED_CHARACTERS]
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_DELIMITERS)
+    return (dialect and dialect.delimiter) or max(_DELIMITERS, key=sample.count)
+
+
+def _rows(data: bytes, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row's first line number, the offset of its end, and its cells."""
+    offset = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal offset
+        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
+            offset += len(line.encode())
+            yield line
+
+    reader, line_number = csv.reader(lines(), delimiter=delimiter), 1
+    try:
+        for row in reader:
+            yield line_number, offset, row
+            line_number = reader.line_num + 1
+    except csv.Error:
+        raise _open_quote(line_number) from None
+
+
+def _last_lines(data: bytes) -> list[bytes]:
+    """As far back as each is a row of its own."""
+    lines = data[-_TAIL_BYTES:].splitlines(keepends=True)[len(data) > _TAIL_BYTES :][-EDGE_ROWS:]
+    inside_cells = [place for place, line in enumerate(lines) if line.count(b'"') % 2]
+    return lines[max(inside_cells, default=-1) + 1 :]
+
+
+def _split(line: bytes, delimiter: str) -> list[str]:
+    return next(csv.reader([line.decode()], delimiter=delimiter), [])
+
+
+def _parse(text: pa.Buffer, width: int, delimiter: str, has_quotes: bool) -> pa.Table:
+    def skip_if_empty(row: Any) -> str:
+        return "error" if row.text.replace(delimiter, "").strip() else "skip"
+
+    names = [str(place) for place in range(width)]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=has_quotes, invalid_row_handler=skip_if_empty
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,  # decoding has done that
+        ),
+    )
+
+
+def _blame_a_row(data: bytes, delimiter: str, layout: Layout) -> None:
+    """Slow, but it knows line numbers, which Arrow's threads do not."""
+    width = len(layout.names)
+    for line, _, row in islice(_rows(data, delimiter), layout.first_row - 1, None):
+        if any(_holds_rows(cell, delimiter, width) for cell in row if "\n" in cell):
+            raise _open_quote(line)
+        if len(row) != width and "".join(row).strip():
+            advice = (
+                "Put quotes around a cell that holds the delimiter"
+                if len(row) > width
+                else "Complete the row"
+            )
+            raise InputError(
+                f"Line {line} has {counted(len(row), 'cell')}, but the header has {width}. "
+                f"{advice}, or correct data.delimiter, data.header_row or data.footer_rows."
+            )
+
+
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    later_lines = cell.splitlines()[1:]
+    whole_rows = sum(line.count(delimiter) == width - 1 for line in later_lines)
+    return width > 2 and whole_rows > len(later_lines) / 2
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(
+        f"A quote that opens on line {line} is not closed, and swallows the next rows."
+    )

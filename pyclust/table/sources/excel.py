@@ -1,0 +1,52 @@
+"""Excel and OpenDocument workbooks."""
+
+from pathlib import Path
+
+import pyarrow as pa
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from pyclust.base.errors import InputError
+from pyclust.base.wording import quoted, suggestion
+from pyclust.table.convert import level_name
+from pyclust.table.options import ReadOptions
+from pyclust.table.sources.cells import Cells, column_of, without_empty_rows
+from pyclust.table.sources.layout import EDGE_ROWS, find_layout
+
+
+def read_excel(path: Path, options: ReadOptions, earlier_sheet: str | None) -> Cells:
+    with path.open("rb") as file:  # by its content, whatever its extension
+        workbook = CalamineWorkbook.from_filelike(file)
+    sheets = workbook.sheet_names
+    name = options.sheet or (earlier_sheet if earlier_sheet in sheets else None)
+    if name is not None and name not in sheets:
+        raise InputError(f"It has no sheet '{name}'. {suggestion(name, sheets)}")
+    visible = [
+        each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+    ]
+    candidates = map(workbook.get_sheet_by_name, [name] if name else visible)
+    sheet = next((each for each in candidates if each.height), None)
+    if sheet is None:
+        raise InputError("It is empty.")
+
+    rows = sheet.to_python(skip_empty_area=False)  # so that rows keep the sheet's numbers
+    edges = (
+        rows[: EDGE_ROWS + max(options.header_row or 0, options.first_row or 0)],
+        rows[-EDGE_ROWS:],
+    )
+    head, tail = ([[level_name(cell) for cell in row] for row in edge] for edge in edges)
+    layout = find_layout(head, tail, options)
+    body = rows[layout.first_row - 1 : len(rows) - layout.cut_rows]
+    if not body:
+        raise InputError("It has no rows.")
+
+    columns = [
+        column_of([None if cell == "" else cell for cell in cells])
+        for cells in zip(*body, strict=True)
+    ]
+    notes = layout.notes
+    if name is None and len(visible) > 1:
+        notes.append(
+            f"Read the sheet '{sheet.name}'. Set data.sheet for another of {quoted(visible)}."
+        )
+    table = without_empty_rows(pa.table(columns, names=layout.names))
+    return Cells(table, {"sheet": sheet.name, **layout.guesses()}, notes)

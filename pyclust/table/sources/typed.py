@@ -1,0 +1,90 @@
+"""Files that carry their own types: Parquet, JSON Lines and SPSS."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet
+
+from pyclust.base.errors import InputError
+from pyclust.table.cells.survey import Wanted
+from pyclust.table.convert import level_name
+from pyclust.table.names import respellings
+from pyclust.table.sources.cells import Cells, column_of
+
+
+def read_parquet(path: Path) -> Cells:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        table = file.read()
+    # pandas saves a nameless index under such a name.
+    return Cells(
+        table.drop_columns(
+            [name for name in table.column_names if name.startswith("__index_level_")]
+        )
+    )
+
+
+def read_json_lines(data: bytes) -> Cells:
+    try:
+        return Cells(pyarrow.json.read_json(pa.BufferReader(data)))
+    except pa.ArrowInvalid:  # a faulty line, or a field whose type changes
+        records = [
+            _record(line, number)
+            for number, line in enumerate(data.splitlines(), 1)
+            if line.strip()
+        ]
+    frame = pd.json_normalize(records).astype(object)
+    return Cells(
+        pa.table(
+            {
+                name: column_of(cells.where(cells.notna(), None).tolist())
+                for name, cells in frame.items()
+            }
+        )
+    )
+
+
+def _record(line: bytes, number: int) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(
+            f"Line {number} is not one JSON object, as each line of JSON Lines must be."
+        )
+    return record
+
+
+def read_spss(path: Path, wanted: Mapping[str, Wanted]) -> Cells:
+    """Nominal and ordinal variables become categories under their labels. Missing codes are blank."""
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError(
+            "SPSS files need pyreadstat. Install it with `pip install pyreadstat`, or with "
+            "`pip install '.[spss]'` in pyclust's folder."
+        ) from None
+    frame, description = pyreadstat.read_sav(str(path))
+    spelling = respellings(list(frame), wanted)
+    for name, values in frame.items():
+        labels = description.variable_value_labels.get(name, {})
+        measure = description.variable_measure.get(name)
+        labelled = bool(labels) and values.dropna().isin(list(labels)).all()
+        is_category = measure in ("nominal", "ordinal") or (measure != "scale" and labelled)
+        is_coded = bool(labels) or values.dtype.kind in "fi"
+        if is_category and is_coded and wanted.get(spelling.get(name, name)) in (None, "category"):
+            levels = {
+                code: labels.get(code) or level_name(code)
+                for code in sorted(values.dropna().unique())
+            }
+            frame[name] = pd.Categorical(
+                values.map(levels),
+                list(dict.fromkeys(levels.values())),
+                ordered=measure == "ordinal",
+            )
+    return Cells(pa.Table.from_pandas(frame, preserve_index=False))
