@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import clustering
 import interfaces
+import reading
 
 import pyclust
 
@@ -18,6 +19,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "speed": clustering.speed,
     "small": clustering.small_tables,
     "growth": clustering.growth,
+    "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
 }
 

@@ -52,7 +52,9 @@ def save(
     summary = _summary(spec_file, assignment, content)
     clusters: Any = content.clustering.model
     model = RunModel(
-        reading=source.reading.options, preparation=prepared.preparation, clusters=clusters
+        reading=source.reading.options_for_scoring(),
+        preparation=prepared.preparation,
+        clusters=clusters,
     )
     with folder.writing() as draft:
         spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))

@@ -14,9 +14,10 @@ from pyclust.base.errors import InputError, PyclustWarning
 from pyclust.base.options import refusal
 from pyclust.base.wording import suggestion
 from pyclust.table.cells.interpret import interpret
+from pyclust.table.cells.levels import DOUBTFUL_BLANKS
 from pyclust.table.cells.survey import Wanted
-from pyclust.table.names import respellings
-from pyclust.table.options import Format, ReadOptions
+from pyclust.table.names import find_levels, respellings
+from pyclust.table.options import Format, ReadOptions, for_column
 from pyclust.table.sources.cells import Cells, flattened, tidied
 from pyclust.table.sources.delimited import read_delimited
 from pyclust.table.sources.excel import read_excel
@@ -54,6 +55,23 @@ class Reading:
     options: ReadOptions  # with every guess filled in
     notes: list[str]
     warnings: list[str]
+
+    def options_for_scoring(self) -> ReadOptions:
+        """New rows must not depend on a guess from their file, so `NA` and `-` are settled here:
+        they are blank in each column that does not have them as a level."""
+        missing = {}
+        for name, cells in self.frame.items():
+            codes = [*(for_column(self.options.missing, name) or [])]
+            if isinstance(cells.dtype, pd.CategoricalDtype):
+                places = find_levels(DOUBTFUL_BLANKS, [str(each) for each in cells.cat.categories])
+                codes += [
+                    each
+                    for each, place in zip(DOUBTFUL_BLANKS, places, strict=True)
+                    if place is None
+                ]
+            if codes:
+                missing[name] = list(dict.fromkeys(codes))
+        return self.options.model_copy(update={"missing": missing})
 
 
 def read_table(
@@ -114,6 +132,10 @@ def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
             data, encoding = read_utf8(path, options.encoding, stored.encoding)
             cells = read_delimited(data, options) if kind == "csv" else read_json_lines(data)
             cells.guesses["encoding"] = encoding
+            if options.encoding is None and not encoding.startswith("utf"):
+                cells.notes.append(
+                    f"Read the text as {encoding}. If letters look wrong, set data.encoding."
+                )
         elif kind == "excel":
             cells = read_excel(path, options, stored.sheet)
         else:

@@ -82,9 +82,9 @@ def test_a_groups_variance_follows_its_weight():
 
 def test_filters_chain_and_can_read_a_column_that_is_no_input():
     frame = pd.DataFrame(
-        {"x": [1, 2, 3, np.nan, 5, 6], "country": ["DE", "FR", "de", "DE", "DE", None]}
+        {"x": [1, 2, 3, np.nan, 5, 6], "country": ["DE", "FR", "DE", "DE", "DE", None]}
     )
-    steps = {"step": "filter", "keep": "country == 'DE'"}, {"step": "filter", "keep": "x > 1"}
+    steps = {"step": "filter", "keep": "country == 'de'"}, {"step": "filter", "keep": "x > 1"}
     prepared = fitted(frame, *steps, described=["country"], cuts=[3])
     assert [each.tolist() for each in prepared.rows] == [[2], [1]]
     assert prepared.notes[1].startswith("A filter left out 2 rows")

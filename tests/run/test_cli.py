@@ -43,7 +43,11 @@ def test_init_writes_a_spec_that_runs(cli, tmp_path, monkeypatch):
         (TABLE, {"algorithm": {"n_cluster": 3}}, "line 7: There is no setting 'n_cluster'"),
         (TABLE, {"algorithm": {"n_clusters": 0}}, "line 7: algorithm.n_clusters should be"),
         (TABLE, {"data": {"path": "gone.csv"}}, "line 4: There is no file gone.csv"),
-        (TABLE, {"data": {"id": "X0"}}, "line 5: table.csv has no column 'X0'. Did you mean 'x0'?"),
+        (
+            TABLE,
+            {"data": {"id": "x00"}},
+            "line 5: table.csv has no column 'x00'. Did you mean 'x0'?",
+        ),
         (TABLE, {"data": {"numeric": ["c0"]}}, "'c0' should hold numbers, but has 'v"),
         (
             TABLE,

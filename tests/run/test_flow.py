@@ -5,10 +5,12 @@ import os
 import runpy
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from prefect.client.orchestration import get_client
 from prefect.settings import get_current_settings
 
 import pyclust
+from pyclust.workflow.privacy import prefect_home
 from pyclust.workflow.server import embedded_server
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
@@ -134,3 +137,19 @@ main(["run", "spec.yaml"])
     assert (run.returncode, errors) == (130, "Interrupted.\n")
     with pytest.raises(ProcessLookupError):
         os.killpg(run.pid, 0)
+
+
+def test_prefect_never_gets_a_connection_url(write_spec, monkeypatch):
+    spec = write_spec(
+        TABLE, data={"path": None, "query": "SELECT * FROM gone", "connection_env": "URL"}
+    )
+    monkeypatch.setenv("URL", "sqlite:///no-folder/hunter2.db")
+    with pytest.raises(pyclust.InputError, match="unable to open"):
+        pyclust.run(spec)
+    monkeypatch.setenv("URL", "sqlite:///hunter2.db")
+    with closing(sqlite3.connect("hunter2.db")) as connection:
+        TABLE.to_sql("gone", connection, index=False)
+    pyclust.run(spec, out="queried")
+    assert completed_tasks("queried") == STEPS
+    stored = b"".join(path.read_bytes() for path in prefect_home().glob("prefect.db*"))
+    assert (b"unable to open" in stored, b"hunter2" in stored) == (True, False)

@@ -183,7 +183,7 @@ def test_filtered_rows_keep_their_line_and_steps_reach_the_report(write_spec):
     assert (labels == -1).tolist() == (TRUTH == 2).tolist()
     assert (run.summary["rows"], run.summary["unassigned"]) == (800, (TRUTH == 2).sum())
     assert set(run.summary["importance"]) == {
-        "x0",
+        "X0",
         "x5",
         "sum",
         "component_1",

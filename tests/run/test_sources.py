@@ -132,6 +132,7 @@ FILES = {
     "table.jsonl": lambda path: TABLE.to_json(
         path, orient="records", lines=True, date_format="iso"
     ),
+    "table.json": lambda path: TABLE.to_json(path, orient="records", date_format="iso", indent=1),
     "table.sav": to_spss,
 }
 

@@ -52,6 +52,11 @@ def column(read):
         ([" 1 ", "NA", "n/a", "NULL", "None", "-", "?", "#N/A", " ", "2"], [1, *[None] * 8, 2]),
         (["01067", "10115"], ["01067", "10115"]),
         (["10115"] * 300 + ["01067"], ["10115"] * 300 + ["01067"]),
+        (["1", "-Inf"], [1, -np.inf]),
+        (
+            ["Tuë Gébî-Moçnérä"] * 16 + ["👩\u200d🔧 ✅"],
+            ["Tuë Gébî-Moçnérä"] * 16 + ["👩\u200d🔧 ✅"],
+        ),
         (["0", "007.5"], [0, 7.5]),
         (["0x1F", "0x20"], ["0x1F", "0x20"]),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
@@ -188,11 +193,12 @@ ROWS = "".join(f"Ann Lee,{row},{row}.5\n" for row in range(5))
         f"Exported,2024-01-05\nBy,the shop\n\nname,n,x\n{ROWS}",
         f"Who,What,What\nname,n,x\n{ROWS}",
         f"name,n,x\n,pieces,(kg)\n{ROWS}",
+        f"name,n,x\n,-,-\n{ROWS}",
         f"name,n,x\n{ROWS}Total,10,12.5\n",
         f"name,n,x\n{ROWS}\nRows\nSource: the shop\n",
         f"sep=,\nname,n,x\n{ROWS}",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_rows_around_the_table_are_skipped_and_reported(read, text):
     with pytest.warns(PyclustWarning, match="Skipped"):

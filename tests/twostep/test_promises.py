@@ -79,7 +79,8 @@ def test_odd_tables_get_proper_labels(table, mode, count):
     assert sizes.min() > 0
     assert sizes.tolist() == sorted(sizes, reverse=True)
     assert (
-        pd.Series(labels).groupby([*table.astype(str).fillna("").to_numpy().T]).nunique().max() == 1
+        pd.Series(labels).groupby([*table.astype(str).fillna("?").to_numpy().T]).nunique().max()
+        == 1
     )
     assert model.predict(table).tolist() == labels.tolist()
     assert model.predict(table[-1:]).tolist() == [labels[-1]]

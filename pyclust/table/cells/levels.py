@@ -14,6 +14,7 @@ from pyclust.table.names import level_key
 
 # Past this, and with hardly any repeats, a column holds ids or free text and is not tidied.
 _MOST_TIDIED = 10_000
+DOUBTFUL_BLANKS = ("NA", "-")
 _SHORT_CODE = re.compile(r"[A-Z]{2,4}|[A-Za-z]{2}")
 
 

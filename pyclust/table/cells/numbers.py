@@ -23,6 +23,7 @@ _SPACED = _GROUPS.format("['’ ]")  # noqa: RUF001
 _WITH_DOT = rf"^(?:\d*|{_GROUPS.format(',')}|{_SPACED})(?:\.\d*)?$"
 _WITH_COMMA = rf"^(?:\d*|{_GROUPS.format('[.]')}|{_SPACED})(?:,\d*)?$"
 _EITHER_WAY = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_INFINITY = r"(?i)(\binf|\binfinity|∞)$"
 CODE = r"^0\d+$"
 _HEAD = 200
 
@@ -97,7 +98,8 @@ class WrittenNumbers:
 
     @classmethod
     def of(cls, texts: pa.Array) -> Self:
-        parts = pc.extract_regex(pc.utf8_normalize(texts, "NFKC"), _NUMBER)
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), _INFINITY, "1e999")
+        parts = pc.extract_regex(texts, _NUMBER)
         opening, sign, before, inner, digits, exponent, after, closing = parts.flatten()
         marks = pc.binary_join_element_wise(opening, sign, inner, closing, "")
         well_signed = matches(marks, rf"^({_SIGN}|\(\))$")

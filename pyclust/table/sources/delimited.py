@@ -22,7 +22,7 @@ _SNIFFED_CHARACTERS = 32 * 1024
 _TAIL_BYTES = 2**20
 _BLOCK_BYTES = 2**22  # also the longest row
 _OTHER_FILES = {
-    rb"\s*<[!?a-zA-Z]": "HTML or XML",
+    rb"(?i)\s*<(!doctype|\?xml|html|head|body|table)": "HTML or XML",
     rb'\s*(\[\s*)?\{\s*"': "JSON; for JSON Lines, set data.format to jsonl",
     rb"%PDF": "a PDF",
     rb"[^\n]{0,200}\x00\x00": "binary data",
@@ -38,11 +38,8 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     has_quotes = b'"' in data
     if has_quotes and f'{delimiter} "'.encode() in data[:_SNIFFED_CHARACTERS]:
         # Arrow takes a quote after a space for part of the cell.
-        data = re.sub(
-            re.escape(delimiter.encode()) + rb' +"(?=[^"\r\n,;|\t])',
-            delimiter.encode() + b'"',
-            data,
-        )
+        quoted_cell = rb'(?:(?<=%b) +)?("[^"]*(?:""[^"]*)*")' % re.escape(delimiter.encode())
+        data = re.sub(quoted_cell, rb"\1", data)
 
     wanted_rows = EDGE_ROWS + max(options.header_row or 0, options.first_row or 0)
     head = list(islice(_rows(data, delimiter), wanted_rows))
@@ -77,7 +74,7 @@ def _find_delimiter(data: bytes, header_row: int) -> str:
         .splitlines()[max(header_row - 1, 0) :]
     )
     sample = "\n".join([line for line in lines if line.strip()][:EDGE_ROWS])[:_SNIFFED_CHARACTERS]
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_DELIMITERS)
+    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or max(_DELIMITERS, key=sample.count)
 
 

@@ -23,7 +23,10 @@ def read_excel(path: Path, options: ReadOptions, earlier_sheet: str | None) -> C
     visible = [
         each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible
     ]
-    candidates = map(workbook.get_sheet_by_name, [name] if name else visible)
+    candidates = (
+        workbook.get_sheet_by_name(each, load_merged_cells=False)
+        for each in ([name] if name else visible)
+    )
     sheet = next((each for each in candidates if each.height), None)
     if sheet is None:
         raise InputError("It is empty.")

@@ -146,7 +146,8 @@ def _has_units(rows: Sequence[Row]) -> bool:
     ]
     words = [cell for cell in over_numbers if cell.lower() not in BLANKS_AMONG_NUMBERS]
     bracketed = any(word[0] in "([" for word in words)
-    return bracketed or (len(words) > 1 and not _repeats_a_level(rows[0], rows[1:]))
+    dashes = set(rows[0]) == {"", "-"}  # for columns without a unit
+    return bracketed or dashes or (len(words) > 1 and not _repeats_a_level(rows[0], rows[1:]))
 
 
 def _repeats_a_level(row: Row, others: Sequence[Row]) -> bool:
@@ -186,7 +187,8 @@ def _is_footer(tail: Sequence[Row], place: int, names: Row, data: Sequence[Row])
         return _has_numbers(row) and not any(
             each[column].lower() == first.lower() for each in others
         )
-    if column > 0 or _NUMBER.fullmatch(first) or width < 2 or _filled(row) > max(1, width / 2):
+    indented = any(names[:column])
+    if indented or _NUMBER.fullmatch(first) or width < 2 or _filled(row) > max(1, width / 2):
         return False
     # A few sparse rows after an empty one are notes, whatever they say.
     for above in reversed(tail[max(place - 10, 0) : place]):
@@ -194,7 +196,7 @@ def _is_footer(tail: Sequence[Row], place: int, names: Row, data: Sequence[Row])
             return True
         if _filled(above) > width / 2:
             break
-    like_data = sum(bool(_NOTE.match(each[0])) for each in others) > len(others) / 2
+    like_data = sum(bool(_NOTE.match(each[column])) for each in others) > len(others) / 2
     return (
         bool(_NOTE.match(first))
         and (not like_data or ":" in first)

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted
 
 # A longer list makes wrong guesses on short files. Others are named in the spec.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp1251"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
 
 def _unzip(data: bytes) -> bytes:
@@ -48,7 +49,10 @@ def read_utf8(path: Path, encoding: str | None, earlier: str | None = None) -> t
         candidates = (
             _ENCODINGS if earlier in (None, *_ENCODINGS) else [*_ENCODINGS[:2], str(earlier)]
         )
-        match = charset_normalizer.from_bytes(data, cp_isolation=candidates).best()
+        # A table is no prose, so the library's limit on oddness is lifted. Only its ranking is used,
+        # in which valid UTF-8 goes first: no other encoding gives that by chance.
+        matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=math.inf)
+        match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
         if match is None:
             raise InputError(
                 "It is not text in a usual encoding. If it is a table, set data.format or data.encoding."

@@ -1,6 +1,7 @@
 """Files that carry their own types: Parquet, JSON Lines and SPSS."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -29,14 +30,15 @@ def read_parquet(path: Path) -> Cells:
 
 
 def read_json_lines(data: bytes) -> Cells:
-    try:
-        return Cells(pyarrow.json.read_json(pa.BufferReader(data)))
-    except pa.ArrowInvalid:  # a faulty line, or a field whose type changes
-        records = [
-            _record(line, number)
-            for number, line in enumerate(data.splitlines(), 1)
-            if line.strip()
-        ]
+    """An object per line, or one array of objects."""
+    if re.match(rb"\s*\[", data):
+        records = json.loads(data)
+    else:
+        try:
+            return Cells(pyarrow.json.read_json(pa.BufferReader(data)))
+        except pa.ArrowInvalid:  # a faulty line, or a field whose type changes
+            lines = enumerate(data.splitlines(), 1)
+            records = [_record(line, number) for number, line in lines if line.strip()]
     frame = pd.json_normalize(records).astype(object)
     return Cells(
         pa.table(
