@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import pyclust
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -20,5 +22,10 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     text = page.read_text()
     for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, {})
+    for block in re.findall(r"```yaml\n(preprocess:.*?)```", text, re.DOTALL):
+        Path("steps.yaml").write_text(
+            Path("specs/customers.yaml").read_text().replace("data/", "specs/data/") + block
+        )
+        assert pyclust.run("steps.yaml", direct=True).summary["n_clusters"] > 1
     links = re.findall(r"\]\(([^):#]+)[)#]", text)
     assert [link for link in links if not (page.parent / link).exists()] == []

@@ -1,4 +1,4 @@
-"""Expressions on whole columns. Truth is 1, 0 or blank, and a result that is not finite is blank."""
+"""Expressions on whole columns. Truth is 1, 0 or blank, and an infinite result is blank."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -115,7 +115,8 @@ def _as_numbers(column: Column, expression: Expression) -> Floats:
     if None in places:
         source = next((f"'{name}' holds" for name in columns_in(expression)), "this is")
         raise InputError(
-            f"Arithmetic needs numbers, but {source} text such as '{column.levels[places.index(None)]}'."
+            f"Arithmetic needs numbers, but {source} text such as "
+            f"'{column.levels[places.index(None)]}'."
         )
     return np.array([*places, np.nan], dtype=np.float64)[column.codes]
 

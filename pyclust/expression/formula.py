@@ -148,7 +148,8 @@ class _Translator:
     def _refusal(self, part: ast.AST, whole: ast.expr) -> InputError:
         what = _ADVICE.get(type(part), type(part).__name__)
         return InputError(
-            f"A formula holds only arithmetic and comparisons, but `{self._text(whole)}` uses {what}."
+            f"A formula holds only arithmetic and comparisons, but "
+            f"`{self._text(whole)}` uses {what}."
         )
 
     def _text(self, node: ast.expr) -> str:

@@ -87,7 +87,8 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
         isinstance(step, Scale) and step.groups for step in spec.preprocess
     ):
         prepared.notes.append(
-            "The weights of the scale step's groups have no effect: this method standardises each column itself."
+            "The weights of the scale step's groups have no effect: this method "
+            "standardises each column itself."
         )
     return prepared
 

@@ -21,7 +21,7 @@ _TARGET_SAMPLE = 2**18
 
 
 class Ordinal(ColumnStep):
-    """Turns ordered levels into the numbers 1, 2, 3 and so on. A level that is new later is blank."""
+    """Turns ordered levels into the numbers 1, 2, 3 and so on. Unseen levels are blank."""
 
     step: Literal["ordinal"]
     columns: Texts = Field(min_length=1, description="The columns that share these levels.")
@@ -39,7 +39,8 @@ class Ordinal(ColumnStep):
                 level for level, place in zip(levels, places, strict=True) if place is None
             ]:
                 raise InputError(
-                    f"'{name}' also has {quoted(lacking)}. Add that to order, or list it under data.missing."
+                    f"'{name}' also has {quoted(lacking)}. Add that to order, "
+                    "or list it under data.missing."
                 )
             change.set(
                 name,
@@ -79,7 +80,7 @@ class TargetEncode(ColumnStep):
 
     step: Literal["target_encode"]
     target: Text = Field(
-        description="A column of numbers, or of two levels such as no and yes, which count as 0 and 1."
+        description="A column of numbers, or of two levels such as no (0) and yes (1)."
     )
     smoothing: float = Field(
         default=10,

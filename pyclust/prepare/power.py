@@ -44,7 +44,8 @@ def _best_power(distribution: Distribution, offset: float | None) -> float:
 class _OnPositives(ColumnStep):
     offset: float | None = Field(
         default=None,
-        description="Added first. By default 0 or, in a column with zeros, the 5th percentile of the other values.",
+        description="Added first. By default 0 or, in a column with zeros, "
+        "the 5th percentile of the other values.",
     )
 
     def _made_positive(
@@ -64,8 +65,8 @@ class _OnPositives(ColumnStep):
             raise InputError(
                 f"'{name}' is empty."
                 if least == np.inf
-                else f"'{name}' goes down to {least:g}, but this step needs positive numbers. Set an "
-                f"offset above {-least:zg}, or use the step yeo_johnson."
+                else f"'{name}' goes down to {least:g}, but this step needs positive numbers. "
+                f"Set an offset above {-least:zg}, or use the step yeo_johnson."
             )
         # A new row that would not be positive counts as the lowest that the fit saw.
         shifted = call("add", column(name), offset)

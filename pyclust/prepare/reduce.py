@@ -36,7 +36,8 @@ class Pca(ColumnStep):
         chosen = workspace.batches.select(workspace.choose(self.columns, "number"))
         if len(chosen.kinds) < max(2, self.components):
             raise InputError(
-                f"This needs at least {max(2, self.components):g} numeric columns, but has {len(chosen.kinds)}."
+                f"This needs at least {max(2, self.components):g} numeric columns, "
+                f"but has {len(chosen.kinds)}."
             )
         sample = draw_sample(chosen)
         coding = Coding.fit(sample, chosen.summary)
@@ -76,7 +77,8 @@ class Pca(ColumnStep):
                         for term in zip(centred, slopes.tolist(), strict=True)
                     ),
                 ),
-                f"{share:.0%} of the variance, most from {quoted(change.retired[each] for each in heaviest[:3])}",
+                f"{share:.0%} of the variance, most from "
+                f"{quoted(change.retired[each] for each in heaviest[:3])}",
             )
         return change
 
@@ -89,7 +91,8 @@ class DropCorrelated(ColumnStep):
         default=0.95,
         gt=0,
         le=1,
-        description="The correlation of two numbers, or the Cramér's V of two categories, that counts as repeating.",
+        description="The correlation of two numbers, or the Cramér's V of two categories, "
+        "that counts as repeating.",
     )
 
     def fit(self, workspace: Workspace) -> Change:

@@ -64,7 +64,8 @@ class Scale(ColumnStep):
     groups: dict[str, Group] = Field(
         default={},
         description="By name, such as `sales: {columns: [a, b], weight: 2}`. A group's variance is "
-        "then in proportion to its weight, however many columns it has. Any other column has weight 1.",
+        "then in proportion to its weight, however many columns it has. "
+        "Any other column has weight 1.",
     )
 
     def changes(self) -> list[str]:

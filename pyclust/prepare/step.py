@@ -1,4 +1,4 @@
-"""What every preprocessing step is: settings that fit on batches, and give expressions that apply."""
+"""What every step is: settings that fit on batches, and give expressions that apply."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence

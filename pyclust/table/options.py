@@ -48,17 +48,20 @@ class CellOptions(Settings):
         Decimal | dict[str, Decimal] | None, expecting("'.' or ',', or one of them per column")
     ] = Field(
         default=None,
-        description="The decimal sign, `'.'` or `','`, for all columns or per column. It decides what `1.200` means.",
+        description="The decimal sign, `'.'` or `','`, for all columns or per column. "
+        "It decides what `1.200` means.",
     )
     date_formats: dict[str, Annotated[str, AfterValidator(_date_format)]] = Field(
         default={},
-        description="Per column: `day_first`, `month_first`, `year_first`, or a format such as `'%Y%m%d'`.",
+        description="Per column: `day_first`, `month_first`, `year_first`, "
+        "or a format such as `'%Y%m%d'`.",
     )
     missing: Annotated[
         dict[str, Codes] | Codes, expecting("a list of codes, or one per column")
     ] = Field(
         default=[],
-        description="Further codes that mean blank, such as `[-999, unknown]`, for all columns or per column.",
+        description="Further codes that mean blank, such as `[-999, unknown]`, "
+        "for all columns or per column.",
     )
     case_sensitive: Texts = Field(
         default=[], description="Columns in which levels such as `Aa` and `aa` stay apart."

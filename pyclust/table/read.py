@@ -81,7 +81,7 @@ def read_table(
     categorical: Sequence[str] = (),
     **options: Any,
 ) -> pd.DataFrame:
-    """A CSV, Excel, Parquet, JSON Lines or SPSS file as a DataFrame of numbers, categories and dates.
+    """A CSV, Excel, Parquet, JSON Lines or SPSS file as a typed DataFrame.
 
     The keywords are the settings of a spec's `data` block that concern reading, such as `sheet`,
     `decimal`, `date_formats` and `missing`. What they leave open is inferred from the file.
@@ -127,10 +127,14 @@ def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
     stored = request.stored or ReadOptions()
     if stored.header_row == 0:
         options = options.model_copy(update={"header_row": 0})
+    texts = [
+        *options.date_formats,
+        *(name for name, wanted in request.kinds.items() if wanted != "number"),
+    ]
     try:
         if kind in ("csv", "jsonl"):
             data, encoding = read_utf8(path, options.encoding, stored.encoding)
-            cells = read_delimited(data, options) if kind == "csv" else read_json_lines(data)
+            cells = read_delimited(data, options, texts) if kind == "csv" else read_json_lines(data)
             cells.guesses["encoding"] = encoding
             if options.encoding is None and not encoding.startswith("utf"):
                 cells.notes.append(
@@ -163,7 +167,7 @@ def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
         options,
         request.kinds,
         stored=request.stored,
-        decimal_in_doubt=cells.guesses.get("delimiter") == ";",
+        clues=cells.clues,
     )
     # A frame without columns would lose its length.
     frame = typed.table.to_pandas(date_as_object=False, split_blocks=True).reindex(

@@ -49,7 +49,7 @@ class Roles:
         )
 
     def ignorable(self) -> dict[str, Reason]:
-        """What a spec can ignore. Without any input, constants stay to make the rows one cluster."""
+        """What a spec can ignore. Without any input, constants stay and give one cluster."""
         return {
             name: why for name, why in self.set_aside.items() if self.inputs or why != "constant"
         }
@@ -131,7 +131,7 @@ def _text_reason(name: str, counts: LevelCounts) -> Reason | None:
 
 
 def _is_number_id(batches: Batches, name: str) -> bool:
-    """Whole numbers that hardly repeat, and are named like an id or too dense for that to be chance."""
+    """Whole numbers that hardly repeat, and are named like an id or too dense for chance."""
     moments = batches.summary.numbers[name]
     rows, first, last = moments.counts[0], moments.minima[0], moments.maxima[0]
     if not rows or first % 1 or last % 1:

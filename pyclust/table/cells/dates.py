@@ -33,8 +33,9 @@ _TIMES = (
 )
 # Narrow enough to leave out 1.2.10, 10-20 and 2024.
 DATE_SHAPE = (
-    r"(?i)^(\d{4}[-/.年]\d\d?[-/.月]\d|\d{4}[-/]\d\d$|\d\d?[-/]\d\d?[-/]\d\d|\d\d?\. ?\d\d?\. ?\d{4}"
-    r"|\d\d\.\d\d\.\d\d\b|\d\d/\d{4}$|.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d)"
+    r"(?i)^(\d{4}[-/.年]\d\d?[-/.月]\d|\d{4}[-/]\d\d$|\d\d?[-/]\d\d?[-/]\d\d"
+    r"|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d\b|\d\d/\d{4}$"
+    r"|.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d)"
 )
 _TRIAL_TEXTS = 100
 _LAST_SHORT_YEAR = 2040  # 40 is 2040, and 41 is 1941

@@ -24,6 +24,15 @@ from pyclust.table.options import CellOptions, Decimal, for_column
 
 
 @dataclass(frozen=True)
+class Clues:
+    """What a source has seen, beyond the text that it hands over."""
+
+    decimal: Decimal | None = None  # the sign in the numbers that it has parsed itself
+    uses_na: bool = False  # for the blanks among those
+    decimal_in_doubt: bool = False  # its semicolons suggest decimal commas
+
+
+@dataclass(frozen=True)
 class Interpretation:
     table: pa.Table
     options: CellOptions  # with every guess filled in
@@ -44,10 +53,8 @@ def interpret(
     wanted: Mapping[str, Wanted],
     *,
     stored: CellOptions | None = None,
-    decimal_in_doubt: bool = False,
+    clues: Clues | None = None,
 ) -> Interpretation:
-    """`decimal_in_doubt` is for a file whose semicolons suggest decimal commas."""
-
     stored = stored or CellOptions()
 
     def look_at(name: str) -> Survey | None:
@@ -75,7 +82,7 @@ def interpret(
         surveys = dict(
             zip(table.column_names, threads.map(look_at, table.column_names), strict=True)
         )
-    judge = _Judge(surveys, options, wanted, stored, decimal_in_doubt)
+    judge = _Judge(surveys, options, wanted, stored, clues or Clues())
     columns = [judge.column(name, table[name]) for name in table.column_names]
     return Interpretation(
         pa.table(columns, names=table.column_names), judge.guesses(), judge.warnings
@@ -109,12 +116,12 @@ class _Judge:
         options: CellOptions,
         wanted: Mapping[str, Wanted],
         stored: CellOptions,
-        decimal_in_doubt: bool,
+        clues: Clues,
     ) -> None:
         self._surveys, self._options, self._wanted, self._stored = surveys, options, wanted, stored
-        self._decimal_in_doubt = decimal_in_doubt
-        self._file_decimal = _only({_shown_decimal(each) for each in surveys.values()} - {None})
-        self._file_uses_na = any(map(_uses_na, surveys.values()))
+        self._clues = clues
+        self._file_decimal = _only({clues.decimal, *map(_shown_decimal, surveys.values())} - {None})
+        self._file_uses_na = clues.uses_na or any(map(_uses_na, surveys.values()))
         self._decimals: dict[str, Decimal] = {}
         self._date_formats: dict[str, str] = {}
         self._blanks: dict[str, list[str]] = {}
@@ -143,6 +150,8 @@ class _Judge:
                 return self._dates(name, found)
             case NumberCells():
                 cells = self._numbers(name, found)
+            case None if self._clues.decimal:
+                self._decimals[name] = self._clues.decimal
             case PlainNumbers():
                 cells = found.values
                 if found.decimal:
@@ -178,9 +187,10 @@ class _Judge:
             or for_column(self._stored.decimal, name)
         )
         if numbers.ambiguous.any():
-            if decimal is None and self._decimal_in_doubt:
+            if decimal is None and self._clues.decimal_in_doubt:
                 raise InputError(
-                    f"Column '{name}' has only numbers like {spellings.examples(numbers.ambiguous, 1)}, "
+                    f"Column '{name}' has only numbers like "
+                    f"{spellings.examples(numbers.ambiguous, 1)}, "
                     "whose mark may be a decimal sign or part the thousands. Set data.decimal to "
                     "the file's decimal sign, '.' or ','."
                 )
@@ -193,8 +203,8 @@ class _Judge:
         bare = np.abs(values[~numbers.percent])
         if numbers.percent.any() and (bare > 0).any() and not (bare > 1).any():
             raise InputError(
-                f"Column '{name}' has both {spellings.examples(numbers.percent, 1)} with a percent sign, "
-                "and fractions without one. Write them all one way."
+                f"Column '{name}' has both {spellings.examples(numbers.percent, 1)} "
+                "with a percent sign, and fractions without one. Write them all one way."
             )
         if len(numbers.signs) > 1:
             signs = quoted(sorted(numbers.signs))
@@ -214,7 +224,8 @@ class _Judge:
             )
             if order not in by_order:
                 raise InputError(
-                    f"Column '{name}' has only dates like {cells.spellings.examples(reading.readable, 1)}, "
+                    f"Column '{name}' has only dates like "
+                    f"{cells.spellings.examples(reading.readable, 1)}, "
                     f"which can be read in more than one order. Set data.date_formats.{name} to "
                     f"{' or '.join(by_order)}."
                 )

@@ -1,6 +1,7 @@
 """Numbers as people write them: with either decimal sign, groups, currencies and percent signs."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,10 @@ from pyclust.table.cells.spellings import BLANKS_AMONG_NUMBERS, flags, is_among,
 from pyclust.table.options import Decimal
 
 _SIGN = "[-+\N{MINUS SIGN}\N{EN DASH}]?"
-_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč|元|円"
+_CURRENCY = (
+    r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR"
+    r"|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč|元|円"
+)
 _NUMBER = (
     rf"^(?P<open>\(?)(?P<sign>{_SIGN}) ?(?P<before>{_CURRENCY}|) ?(?P<inner>{_SIGN})"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*[\d.,])?)(?P<exponent>(?:[eE][-+]?\d+)?)"  # noqa: RUF001
@@ -46,7 +50,14 @@ class PlainNumbers:
             return None
         shows_sign = (matches(head, "[.,]") & ~matches(head, _EITHER_WAY)).any()
 
-        values, has_na = _cast(cells, decimal, whole=not shows_sign), False
+        # The blanks of the first cells are mostly all that there are, and far quicker to look for.
+        seen = cells[:_HEAD].filter(head.is_null()).drop_null().unique().to_pylist()
+        masked = (
+            pc.if_else(reduce(pc.or_, (pc.equal(cells, each) for each in seen)), None, cells)
+            if seen
+            else cells
+        )
+        values, has_na = _cast(masked, decimal, whole=not shows_sign), "NA" in seen
         if values is None:
             has_na = bool(pc.any(pc.equal(cells, "NA")).as_py())
             values = _cast(_without_blanks(cells, blanks), decimal, whole=not shows_sign)

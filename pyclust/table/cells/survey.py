@@ -108,8 +108,9 @@ def _dates(
     for other in readings[1:]:
         if (elsewhere := other.readable & ~best.readable).any():
             raise InputError(
-                f"Column '{name}' mixes date formats: {spellings.examples(best.readable & ~other.readable, 1)} "
-                f"do not go with {spellings.examples(elsewhere, 1)}. Give all dates one format."
+                f"Column '{name}' mixes date formats: "
+                f"{spellings.examples(best.readable & ~other.readable, 1)} "
+                f"does not go with {spellings.examples(elsewhere, 1)}. Give all dates one format."
             )
     if not _accepted(spellings, filled, best.readable, declared):
         return None

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import listed
-from pyclust.table.cells.interpret import is_text
+from pyclust.table.cells.interpret import Clues, is_text
 from pyclust.table.convert import level_name
 
 
@@ -21,6 +21,7 @@ class Cells:
     table: pa.Table
     guesses: dict[str, Any] = field(default_factory=dict)  # fields of ReadOptions
     notes: list[str] = field(default_factory=list)  # rows that were skipped, and the like
+    clues: Clues = field(default_factory=Clues)
 
 
 def tidied(table: pa.Table) -> pa.Table:

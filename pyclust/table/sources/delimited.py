@@ -1,21 +1,28 @@
-"""CSV and its kin. Every cell is read as text, so that nothing is misread before it is typed."""
+"""CSV and its kin. Cells are read as text unless they are numbers beyond doubt."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import compress, islice
+from typing import Any, Self
 
 import clevercsv
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import counted
-from pyclust.table.options import ReadOptions
+from pyclust.table.cells.interpret import Clues
+from pyclust.table.cells.numbers import PlainNumbers
+from pyclust.table.names import name_key
+from pyclust.table.options import Decimal, ReadOptions
 from pyclust.table.sources.cells import Cells, without_empty_rows
 from pyclust.table.sources.layout import EDGE_ROWS, Layout, find_layout
+from pyclust.table.sources.text import Text, blocks_of
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SNIFFED_CHARACTERS = 32 * 1024
@@ -29,13 +36,41 @@ _OTHER_FILES = {
 }
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> Cells:
-    """`data` is UTF-8."""
+@dataclass
+class _Fractions:
+    """The columns whose first cells are plain numbers with a clear decimal sign. Arrow parses those
+    as it reads, which takes half the time of reading text and casting it."""
+
+    places: set[int] = field(default_factory=set)
+    decimal: Decimal | None = None
+    blanks: set[str] = field(default_factory=set)
+
+    @classmethod
+    def among(cls, rows: list[list[str]], names: list[str], texts: Collection[str]) -> Self:
+        found, text_keys = cls(), set(map(name_key, texts))
+        for place, cells in enumerate(
+            zip(*(row for row in rows if len(row) == len(names)), strict=True)
+        ):
+            plain = PlainNumbers.of(pa.chunked_array([cells]), [])
+            if (
+                plain
+                and plain.decimal
+                and found.decimal in (None, plain.decimal)
+                and name_key(names[place]) not in text_keys
+            ):
+                found.places.add(place)
+                found.decimal = plain.decimal
+                found.blanks.update(compress(cells, plain.values.is_null().to_pylist()))
+        return found
+
+
+def read_delimited(data: Text, options: ReadOptions, texts: Collection[str]) -> Cells:
+    """`data` is UTF-8. The columns named in `texts` stay text, whatever they look like."""
     for pattern, kind in _OTHER_FILES.items():
         if options.format is None and re.match(pattern, data):
             raise InputError(f"It is not a table: it looks like {kind}.")
     delimiter = options.delimiter or _find_delimiter(data, options.header_row or 0)
-    has_quotes = b'"' in data
+    has_quotes = data.find(b'"') >= 0
     if has_quotes and f'{delimiter} "'.encode() in data[:_SNIFFED_CHARACTERS]:
         # Arrow takes a quote after a space for part of the cell.
         quoted_cell = rb'(?:(?<=%b) +)?("[^"]*(?:""[^"]*)*")' % re.escape(delimiter.encode())
@@ -52,20 +87,32 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     if start >= end:
         raise InputError("It has no rows.")
 
+    parse = partial(_parse, pa.py_buffer(data)[start:end], len(layout.names), delimiter, has_quotes)
+    numbers = _Fractions.among(
+        [row for _, _, row in head[layout.first_row - 1 :]], layout.names, texts
+    )
     try:
-        table = _parse(pa.py_buffer(data)[start:end], len(layout.names), delimiter, has_quotes)
+        try:
+            table = parse(numbers)
+        except pa.ArrowInvalid:  # a later cell is not like the first ones
+            table = parse(numbers := _Fractions())
     except pa.ArrowInvalid as error:
         _blame_a_row(data[:end], delimiter, layout)
         raise InputError(str(error)) from None
-    if has_quotes and table.num_rows < data.count(b"\n", start, end):
+    if has_quotes and table.num_rows < _line_count(data) - layout.first_row + 1 - layout.cut_rows:
         _blame_a_row(
             data[:end], delimiter, layout
         )  # cells may span lines, but so does an open quote
     table = without_empty_rows(table).rename_columns(layout.names)
-    return Cells(table, {"delimiter": delimiter, **layout.guesses()}, layout.notes)
+    return Cells(
+        table,
+        {"delimiter": delimiter, **layout.guesses()},
+        layout.notes,
+        Clues(numbers.decimal, "NA" in numbers.blanks, decimal_in_doubt=delimiter == ";"),
+    )
 
 
-def _find_delimiter(data: bytes, header_row: int) -> str:
+def _find_delimiter(data: Text, header_row: int) -> str:
     if named := re.match(rb'"?sep=([ -~\t])"?[\r\n]', data):  # Excel's way to say it
         return named[1].decode()
     lines = (
@@ -78,13 +125,13 @@ def _find_delimiter(data: bytes, header_row: int) -> str:
     return (dialect and dialect.delimiter) or max(_DELIMITERS, key=sample.count)
 
 
-def _rows(data: bytes, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+def _rows(data: Text, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
     """Each row's first line number, the offset of its end, and its cells."""
     offset = 0
 
     def lines() -> Iterator[str]:
         nonlocal offset
-        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
+        for line in io.TextIOWrapper(pa.BufferReader(pa.py_buffer(data)), "utf-8", newline=""):
             offset += len(line.encode())
             yield line
 
@@ -95,20 +142,34 @@ def _rows(data: bytes, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
             line_number = reader.line_num + 1
     except csv.Error:
         raise _open_quote(line_number) from None
+    except UnicodeError:
+        raise InputError(
+            f"It starts as UTF-8, but is not soon after line {line_number}. "
+            "Save it again in one encoding."
+        ) from None
 
 
-def _last_lines(data: bytes) -> list[bytes]:
+def _last_lines(data: Text) -> list[bytes]:
     """As far back as each is a row of its own."""
     lines = data[-_TAIL_BYTES:].splitlines(keepends=True)[len(data) > _TAIL_BYTES :][-EDGE_ROWS:]
     inside_cells = [place for place, line in enumerate(lines) if line.count(b'"') % 2]
     return lines[max(inside_cells, default=-1) + 1 :]
 
 
+def _line_count(data: Text) -> int:
+    line_end = ord("\n" if data.find(b"\n") >= 0 else "\r")
+    return sum(int(np.count_nonzero(block == line_end)) for block in blocks_of(data)) + (
+        data[-1] != line_end
+    )
+
+
 def _split(line: bytes, delimiter: str) -> list[str]:
     return next(csv.reader([line.decode()], delimiter=delimiter), [])
 
 
-def _parse(text: pa.Buffer, width: int, delimiter: str, has_quotes: bool) -> pa.Table:
+def _parse(
+    text: pa.Buffer, width: int, delimiter: str, has_quotes: bool, numbers: _Fractions
+) -> pa.Table:
     def skip_if_empty(row: Any) -> str:
         return "error" if row.text.replace(delimiter, "").strip() else "skip"
 
@@ -120,15 +181,16 @@ def _parse(text: pa.Buffer, width: int, delimiter: str, has_quotes: bool) -> pa.
             delimiter=delimiter, newlines_in_values=has_quotes, invalid_row_handler=skip_if_empty
         ),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,  # decoding has done that
+            column_types={
+                name: pa.float64() if int(name) in numbers.places else pa.string() for name in names
+            },
+            decimal_point=numbers.decimal or ".",
+            null_values=["", *numbers.blanks],
         ),
     )
 
 
-def _blame_a_row(data: bytes, delimiter: str, layout: Layout) -> None:
+def _blame_a_row(data: Text, delimiter: str, layout: Layout) -> None:
     """Slow, but it knows line numbers, which Arrow's threads do not."""
     width = len(layout.names)
     for line, _, row in islice(_rows(data, delimiter), layout.first_row - 1, None):

@@ -20,7 +20,8 @@ def read_query(query: str, connection_env: str) -> Cells:
     secret = os.environ.get(connection_env)
     if not secret:
         raise InputError(
-            f"The environment variable {connection_env} is not set. Set it to a SQLAlchemy connection URL."
+            f"The environment variable {connection_env} is not set. "
+            "Set it to a SQLAlchemy connection URL."
         )
     try:
         with sqlalchemy.create_engine(

@@ -1,20 +1,27 @@
 """From a file's bytes, perhaps compressed, to UTF-8."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import math
+import mmap
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted
 
+Text = bytes | mmap.mmap
+
+_BLOCK = 2**18
 # A longer list makes wrong guesses on short files. Others are named in the spec.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
@@ -40,27 +47,49 @@ DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-def read_utf8(path: Path, encoding: str | None, earlier: str | None = None) -> tuple[bytes, str]:
+def read_utf8(path: Path, encoding: str | None, earlier: str | None = None) -> tuple[Text, str]:
     """The text, and the encoding that it was in. `earlier` is that of a model's training file."""
-    data = DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
-    if not data:
+    if not path.stat().st_size:
         raise InputError("It is empty.")
-    if encoding is None:
-        candidates = (
-            _ENCODINGS if earlier in (None, *_ENCODINGS) else [*_ENCODINGS[:2], str(earlier)]
-        )
-        # A table is no prose, so the library's limit on oddness is lifted. Only its ranking is used,
-        # in which valid UTF-8 goes first: no other encoding gives that by chance.
-        matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=math.inf)
-        match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-        if match is None:
-            raise InputError(
-                "It is not text in a usual encoding. If it is a table, set data.format or data.encoding."
-            )
-        encoding = match.encoding
+    if decompress := DECOMPRESSORS.get(path.suffix.lower()):
+        data: Text = decompress(path.read_bytes())
+    else:
+        with path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    encoding = encoding or _guess_encoding(_telling_lines(data), earlier)
     if encoding != "utf_8":
         try:
-            data = data.decode(encoding).encode()
+            data = str(data, encoding).encode()
         except UnicodeError as error:
-            raise InputError(f"It is not in {encoding} ({error}). Correct data.encoding.") from None
-    return data.removeprefix("\ufeff".encode()), encoding
+            raise InputError(f"It is not in {encoding} ({error}). Set data.encoding.") from None
+    return data[len(codecs.BOM_UTF8) :] if data[:3] == codecs.BOM_UTF8 else data, encoding
+
+
+def blocks_of(data: Text) -> Iterator[NDArray[np.uint8]]:
+    """For scans at the speed of the cache."""
+    whole = np.frombuffer(data, np.uint8)
+    return (whole[start : start + _BLOCK] for start in range(0, len(whole), _BLOCK))
+
+
+def _telling_lines(data: Text) -> bytes:
+    """Whole lines from the first that is not ASCII, which may come late in a file."""
+    for number, block in enumerate(blocks_of(data)):
+        if block.max() > 127:
+            first = number * _BLOCK + int(np.argmax(block > 127))
+            end = data.find(b"\n", first + _BLOCK) + 1 or len(data)
+            end += data[end : end + 1] == b"\0" and end % 2  # the rest of a line end in UTF-16
+            return data[data.rfind(b"\n", 0, first) + 1 : end]
+    return b""
+
+
+def _guess_encoding(lines: bytes, earlier: str | None) -> str:
+    candidates = _ENCODINGS if earlier in (None, *_ENCODINGS) else [*_ENCODINGS[:2], str(earlier)]
+    # A table is no prose, so the library's limit on oddness is lifted. Only its ranking is used, in
+    # which valid UTF-8 goes first: no other encoding gives that by chance.
+    matches = charset_normalizer.from_bytes(lines, cp_isolation=candidates, threshold=math.inf)
+    if not matches:
+        raise InputError(
+            "It is not text in a usual encoding. "
+            "If it is a table, set data.format or data.encoding."
+        )
+    return min(matches, key=lambda each: each.encoding != "utf_8").encoding

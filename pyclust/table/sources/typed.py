@@ -16,6 +16,7 @@ from pyclust.table.cells.survey import Wanted
 from pyclust.table.convert import level_name
 from pyclust.table.names import respellings
 from pyclust.table.sources.cells import Cells, column_of
+from pyclust.table.sources.text import Text
 
 
 def read_parquet(path: Path) -> Cells:
@@ -29,15 +30,15 @@ def read_parquet(path: Path) -> Cells:
     )
 
 
-def read_json_lines(data: bytes) -> Cells:
+def read_json_lines(data: Text) -> Cells:
     """An object per line, or one array of objects."""
     if re.match(rb"\s*\[", data):
-        records = json.loads(data)
+        records = json.loads(data[:])
     else:
         try:
-            return Cells(pyarrow.json.read_json(pa.BufferReader(data)))
+            return Cells(pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data))))
         except pa.ArrowInvalid:  # a faulty line, or a field whose type changes
-            lines = enumerate(data.splitlines(), 1)
+            lines = enumerate(data[:].splitlines(), 1)
             records = [_record(line, number) for number, line in lines if line.strip()]
     frame = pd.json_normalize(records).astype(object)
     return Cells(
@@ -63,7 +64,7 @@ def _record(line: bytes, number: int) -> dict[str, Any]:
 
 
 def read_spss(path: Path, wanted: Mapping[str, Wanted]) -> Cells:
-    """Nominal and ordinal variables become categories under their labels. Missing codes are blank."""
+    """Nominal and ordinal variables become labelled categories. Missing codes are blank."""
     try:
         import pyreadstat
     except ImportError:
