@@ -99,7 +99,9 @@ def column_report(
     """A line per column that was read or computed. `own` has what the method itself did to each."""
     data, roles, shown = spec_file.spec.data, prepared.roles, prepared.shown.summary
     role_of = {
-        **dict.fromkeys([*prepared.treatments, *prepared.preparation.sources], "used by a step"),
+        **dict.fromkeys(
+            [*prepared.treatments, *prepared.preparation.sources], "source of an input"
+        ),
         **dict.fromkeys(data.ignore, "ignored"),
         data.id or "": "id",
         **dict.fromkeys([*data.describe, *prepared.described], "described"),

@@ -23,6 +23,7 @@ from pyclust.table.columns import Column, Numbers, Table
 MOST_POINTS = 2000
 _LEAST_POINTS_PER_SEGMENT = 20
 _MOST_LEVEL_TICKS = 10
+_MOST_COUNTS_SPREAD = 30
 _INK, _GREY = "#1f2933", "#66707c"
 _STYLE: Any = {
     "svg.fonttype": "none",  # the browser draws the text, in any script
@@ -89,7 +90,10 @@ def _points(labels: Integers, random: np.random.Generator) -> Integers:
 def _place(axis: Axis, name: str, column: Column, random: np.random.Generator) -> Floats:
     axis.set_label_text(textwrap.shorten(name, 60))
     if isinstance(column, Numbers):
-        return column.values
+        values = column.values.astype(np.float64)
+        # A few whole numbers would hide each other.
+        is_count = not np.any(values % 1 > 0) and len(np.unique(values)) <= _MOST_COUNTS_SPREAD
+        return values + random.uniform(-0.3, 0.3, len(values)) * is_count
     codes, places = np.unique(column.codes, return_inverse=True)
     if len(codes) <= _MOST_LEVEL_TICKS:
         levels = [column.levels[code] if code >= 0 else BLANK_LEVEL for code in codes]

@@ -8,19 +8,21 @@ import numpy as np
 import pyarrow as pa
 
 from pyclust.base.wording import listed, quoted
-from pyclust.table.cells.spellings import BLANKS, Spellings
+from pyclust.table.cells.spellings import BLANKS, MOST_LEVELS, Spellings
 from pyclust.table.columns import Categories
 from pyclust.table.names import level_key
 
-# Past this, and with hardly any repeats, a column holds ids or free text and is not tidied.
-_MOST_TIDIED = 10_000
 DOUBTFUL_BLANKS = ("NA", "-")
 _SHORT_CODE = re.compile(r"[A-Z]{2,4}|[A-Za-z]{2}")
 
 
+def _hardly_repeats(spellings: Spellings) -> bool:
+    return len(spellings.texts) > max(MOST_LEVELS, len(spellings.codes) / 2)
+
+
 def doubtful_blanks(spellings: Spellings, file_uses_na: bool) -> list[str]:
     """Which of `NA` and `-` mean blank in this column of text."""
-    if spellings.among([""]).any():  # its blanks are spelt another way
+    if _hardly_repeats(spellings) or spellings.among([""]).any():  # or has other blanks
         return []
     blanks = ["-"] if spellings.among(["-"]).any() and not spellings.among(["+"]).any() else []
     if file_uses_na and "NA" in spellings.texts.filter(spellings.among(["na"])).to_pylist():
@@ -36,7 +38,7 @@ def to_levels(
 ) -> tuple[pa.Array, str | None]:
     """The column, and a sentence on the spellings that were merged."""
     blank = spellings.among([*BLANKS, *blanks])
-    if len(spellings.texts) > max(_MOST_TIDIED, len(spellings.codes) / 2):
+    if _hardly_repeats(spellings):
         return spellings.texts.take(pa.array(spellings.codes, mask=blank[spellings.codes])), None
 
     texts = [unicodedata.normalize("NFC", text) for text in spellings.texts.to_pylist()]

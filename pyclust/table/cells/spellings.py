@@ -12,6 +12,9 @@ import pyarrow.compute as pc
 from pyclust.base.arrays import Flags, Integers
 from pyclust.base.wording import listed
 
+MOST_LEVELS = 10_000  # past this, and with hardly any repeats, a column holds ids or free text
+_PADDING = " \t\r\n\0\ufeff\u200b\u00a0\u2007\u2009\u202f\u3000"
+
 # Blank in any column.
 BLANKS = (
     *("", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", r"\n"),
@@ -38,14 +41,20 @@ def flags(values: pa.Array) -> Flags:
 
 @dataclass(frozen=True)
 class Spellings:
-    texts: pa.Array  # without the spaces around them, so two may be equal
+    texts: pa.Array  # without the spaces around them, so some may be equal
     codes: Integers  # each row's text
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray) -> Self:
-        encoded = pc.dictionary_encode(cells.fill_null("")).combine_chunks()
-        texts = pc.utf8_trim(pc.utf8_trim_whitespace(encoded.dictionary), "\0\ufeff\u200b ")
-        return cls(texts, encoded.indices.to_numpy())
+        cells = cells.fill_null("")
+        if (
+            len(cells[:MOST_LEVELS].unique()) == MOST_LEVELS
+        ):  # ids: finding repeats would save nothing
+            texts, codes = cells.combine_chunks(), np.arange(len(cells), dtype=np.int32)
+        else:
+            encoded = pc.dictionary_encode(cells).combine_chunks()
+            texts, codes = encoded.dictionary, encoded.indices.to_numpy()
+        return cls(pc.utf8_trim(texts, _PADDING), codes)
 
     @cached_property
     def counts(self) -> Integers:
