@@ -82,6 +82,12 @@ def test_noise_in_one_kind_of_column_does_not_hide_the_other():
     assert agreement(truth, TwoStep().fit_predict(numbers.join(noise))) > 0.98
 
 
+def test_a_column_of_many_cities_does_not_hold_the_count_down():
+    table, truth = generated.mixed(20_000, numbers=6, categories=2, seed=2)
+    cities = pd.Categorical(np.random.default_rng(0).integers(200, size=20_000))
+    assert agreement(truth, TwoStep().fit_predict(table.assign(city=cities))) > 0.9
+
+
 def test_a_small_gain_does_not_hide_a_group_that_is_apart():
     random = np.random.default_rng(0)
     truth = np.repeat(range(4), [1900, 1900, 100, 100])

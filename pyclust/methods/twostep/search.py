@@ -61,6 +61,8 @@ def search_mixtures(
     table = criteria_table(
         sizes.tolist(), log_likelihoods, sizes * per_cluster - 1 + variances, evidence
     )
+    discount = _discount_for_rare_levels(level_shares, rows.slots.shape[1], evidence)
+    table["bic"] -= sizes * discount
 
     ranked = np.lexsort((table[criterion], sizes))
     best = ranked[:: len(shapes)]
@@ -71,5 +73,20 @@ def search_mixtures(
             overlap=overlaps[best],
             smallest=[round(fields[index]["shares"].min() * evidence) for index in best],
         ),
-        (per_cluster + numbers) * penalty_per_parameter(criterion, max(evidence, 2)),
+        (per_cluster + numbers) * penalty_per_parameter(criterion, max(evidence, 2))
+        - (discount if criterion == "bic" else 0),
     )
+
+
+def _discount_for_rare_levels(level_shares: Floats, columns: int, evidence: float) -> float:
+    """How much less than ln(n) each a cluster's level shares cost in the BIC.
+
+    A share is learnt only from the rows that have the level, and another cluster takes half of
+    those. At the full price, one column of cities would make every further cluster too dear.
+    """
+    if not columns:
+        return 0.0
+    full = penalty_per_parameter("bic", evidence)
+    least = penalty_per_parameter("aic", evidence)
+    prices = np.minimum(np.maximum(np.log1p(evidence * level_shares / 2), least), full)
+    return float((full - prices).mean() * (len(level_shares) - columns))
