@@ -16,7 +16,8 @@ from measure import print_header, print_row, timed
 
 from pyclust import read_table
 from pyclust.table.options import ReadOptions
-from pyclust.table.read import Query, Request, read
+from pyclust.table.read import Query, read
+from pyclust.table.request import Request
 
 Writer = Callable[[pd.DataFrame, Path], Any]
 read_csv = partial(pd.read_csv, engine="pyarrow")

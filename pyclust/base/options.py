@@ -75,7 +75,7 @@ def refusal(failure: PydanticError, model: type[Settings]) -> InputError:
 
 
 def _as_text(value: Any) -> Any:
-    return str(value) if type(value) is int else value
+    return str(value).lower() if isinstance(value, int) else value
 
 
 def listing(value: Any) -> Any:
@@ -84,6 +84,6 @@ def listing(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-# A column may be called 2024, and one name may stand without the brackets of a list.
+# A column may be called 2024 or true, and one name may stand without the brackets of a list.
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[Text], BeforeValidator(listing)]

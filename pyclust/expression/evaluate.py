@@ -13,8 +13,8 @@ from pyclust.base.errors import InputError
 from pyclust.expression import tree
 from pyclust.expression.tree import Bins, Call, Constant, Expression, Lookup, columns_in
 from pyclust.table.columns import Categories, Column, Dates, Numbers, Table, stack_columns
-from pyclust.table.convert import as_categories
-from pyclust.table.names import find_levels
+from pyclust.table.convert import as_categories, level_name
+from pyclust.table.names import find_levels, level_key
 
 _UNARY: dict[str, Any] = {
     "negate": np.negative,
@@ -85,10 +85,10 @@ def _call(expression: Call, table: Table) -> Column:
         tests = (_compare("equal", arguments[0], each, table=table) for each in arguments[1:])
         return Numbers(reduce(_FOLDED["or"], tests))
     if function == "if":
-        then, otherwise = (_evaluate(each, table) for each in arguments[1:])
+        then, otherwise = _alike(arguments[1:], table)
         return _choose(holds(arguments[0], table), then, otherwise)
 
-    first, *others = (_evaluate(each, table) for each in arguments)
+    first, *others = _alike(arguments, table)
     if function == "coalesce":
         return reduce(lambda kept, spare: _choose(kept.blanks, spare, kept), others, first)
     return as_categories(first) if function == "category" else Numbers(first.blanks.astype(float))
@@ -108,23 +108,20 @@ def _numbers(expression: Expression, table: Table) -> Floats:
 
 
 def _as_numbers(column: Column, expression: Expression) -> Floats:
-    """Flags count as 0 and 1, though they are categories."""
+    """Flags, and levels that are all numbers, count as numbers."""
     if isinstance(column, Numbers):
         return column.values.astype(np.float64, copy=False)
-    places = find_levels(column.levels, ["0", "1"])
-    if None in places:
+    keys = pd.Series([level_key(level) for level in column.levels], dtype=object)
+    values = pd.to_numeric(keys, errors="coerce").to_numpy(np.float64)
+    if np.isnan(values).any():
         source = next((f"'{name}' holds" for name in columns_in(expression)), "this is")
-        raise InputError(
-            f"Arithmetic needs numbers, but {source} text such as "
-            f"'{column.levels[places.index(None)]}'."
-        )
-    return np.array([*places, np.nan], dtype=np.float64)[column.codes]
+        example = column.levels[int(np.argmax(np.isnan(values)))]
+        raise InputError(f"Arithmetic needs numbers, but {source} text such as '{example}'.")
+    return np.append(values, np.nan)[column.codes]
 
 
 def _compare(function: str, *sides: Expression, table: Table) -> Floats:
-    columns = [_evaluate(side, table) for side in sides]
-    if any(isinstance(each, Dates) for each in columns):
-        columns = [_as_date(side) or each for side, each in zip(sides, columns, strict=True)]
+    columns = _alike(sides, table)
     blank = columns[0].blanks | columns[1].blanks
     if function in ("equal", "not_equal") and any(isinstance(each, Categories) for each in columns):
         left, right = map(as_categories, columns)
@@ -137,13 +134,27 @@ def _compare(function: str, *sides: Expression, table: Table) -> Floats:
     return np.where(blank, np.nan, _COMPARISONS[function](*values))
 
 
-def _as_date(side: Expression) -> Dates | None:
-    if not (isinstance(side, Constant) and isinstance(side.value, str)):
-        return None
-    date = pd.to_datetime(side.value, format="ISO8601", errors="coerce", utc=True)
+def _alike(expressions: Sequence[Expression], table: Table) -> list[Column]:
+    """Values that are compared or stand in for each other. Beside a date, a constant is a date."""
+    columns = [_evaluate(each, table) for each in expressions]
+    if not any(isinstance(each, Dates) for each in columns):
+        return columns
+    pairs = zip(expressions, columns, strict=True)
+    return [
+        _as_date(each, table.rows) if isinstance(each, Constant) else column
+        for each, column in pairs
+    ]
+
+
+def _as_date(constant: Constant, rows: int) -> Dates:
+    text = constant.value if isinstance(constant.value, str) else ""
+    date = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     if pd.isna(date):
-        raise InputError(f"'{side.value}' is compared with a date, so write it like '2024-01-31'.")
-    return Dates(np.array([date.timestamp() / 86400]))
+        raise InputError(
+            f"{level_name(constant.value)} stands beside a date, "
+            "so write it like '2024-01-31', with quotes."
+        )
+    return Dates(np.broadcast_to(date.timestamp() / 86400, rows))
 
 
 def _choose(condition: Flags, then: Column, otherwise: Column) -> Column:

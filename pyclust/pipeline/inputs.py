@@ -16,6 +16,7 @@ from pyclust.table.cells.survey import Wanted
 from pyclust.table.columns import Kind
 from pyclust.table.conform import conform
 from pyclust.table.convert import from_frame
+from pyclust.table.request import Request
 from pyclust.table.roles import infer_roles
 
 LABEL_COLUMNS = ("cluster", "cluster_name", "confidence", "outlier")
@@ -38,7 +39,7 @@ def read(spec_file: SpecFile) -> Source:
         **data.declared_kinds(),
         **({data.id: "verbatim"} if data.id else {}),
     }
-    request = tables.Request(
+    request = Request(
         kinds,
         names=[*(name for _, name in spec_file.named_columns()), *mentioned],
         skipped=set(data.ignore) - set(mentioned),

@@ -15,7 +15,8 @@ from pyclust.prepare.preparation import Preparation
 from pyclust.table.conform import conform
 from pyclust.table.convert import as_frame, from_frame, is_frame, named_columns
 from pyclust.table.options import ReadOptions
-from pyclust.table.read import Request, read
+from pyclust.table.read import read
+from pyclust.table.request import Request
 
 FORMAT_VERSION = 1
 

@@ -1,14 +1,17 @@
 """Steps that the user writes as formulas: new columns, and a filter on rows."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from pyclust.base.errors import InputError
 from pyclust.base.options import Text
+from pyclust.base.wording import suggestion
 from pyclust.expression.formula import parse_formula
-from pyclust.expression.tree import Call, Expression, call, columns_in
+from pyclust.expression.tree import Call, Column, Constant, Expression, call, columns_in
 from pyclust.prepare.step import Change, Step, Workspace
+from pyclust.table.names import find_levels
 
 _TESTS = (
     "less",
@@ -29,6 +32,27 @@ def _is_test(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.function in _TESTS
 
 
+def _absent_levels(expression: Expression, workspace: Workspace) -> Iterator[str]:
+    """A level that is misspelt in a comparison would silently match nothing."""
+    match expression:
+        case Call(function="equal" | "not_equal" | "in", arguments=[Column(name=name), *others]):
+            counts = workspace.batches.summary.categories.get(name)
+            texts = [
+                each.value
+                for each in others
+                if isinstance(each, Constant) and isinstance(each.value, str)
+            ]
+            for text in texts:
+                if counts and find_levels([text], counts.levels) == [None]:
+                    yield (
+                        f"A formula looks for '{text}' in '{name}', which has no such level. "
+                        f"{suggestion(text, counts.levels[:1000])}"
+                    )
+        case Call():
+            for argument in expression.arguments:
+                yield from _absent_levels(argument, workspace)
+
+
 class Formula(Step):
     """Adds an input that is computed from any columns, or replaces the column of that name."""
 
@@ -42,9 +66,10 @@ class Formula(Step):
     def fit(self, workspace: Workspace) -> Change:
         workspace.require(self.reads())
         expression = parse_formula(self.formula)
+        notes = list(_absent_levels(expression, workspace))
         if _is_test(expression):
             expression = call("category", expression)
-        return Change({self.name: expression}, {self.name: self.formula.strip()})
+        return Change({self.name: expression}, {self.name: self.formula.strip()}, notes=notes)
 
 
 class Filter(Step):
@@ -61,6 +86,10 @@ class Filter(Step):
     def fit(self, workspace: Workspace) -> Change:
         workspace.require(self.reads())
         expression = parse_formula(self.keep)
-        if not _is_test(expression):
+        is_flag = (
+            isinstance(expression, Column)
+            and expression.name in workspace.batches.summary.categories
+        )
+        if not (_is_test(expression) or is_flag):
             raise InputError(f"A filter needs a comparison, such as `{self.keep.strip()} > 0`.")
-        return Change(keep=expression)
+        return Change(keep=expression, notes=list(_absent_levels(expression, workspace)))

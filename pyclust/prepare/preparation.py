@@ -17,6 +17,8 @@ from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind, Table
 from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
 
+_LAST_DAY = 2_932_896  # 9999-12-31, in days since 1970
+
 
 class Preparation(Record):
     """What a model keeps. It has only the columns and expressions that its inputs depend on."""
@@ -78,18 +80,9 @@ class Preparer:
         # A column that is only described must not move the inputs.
         measured = [name for name in dates if name in self._inputs] or dates
         latest = max(0, *(self._batches.summary.numbers[name].maxima[0] for name in measured))
-        reference = np.datetime64(reference_date or int(np.ceil(latest)), "D")
-        self._reference_date = str(reference)
-
-        change = Change()
-        for name in dates:
-            twin = self._day_counts[name] = self._workspace().require_new(f"days_since_{name}")
-            days = call("subtract", float(reference.astype(int)), column(name))
-            change.set(twin, days, f"the days from {name} to {reference}")
-            change.treatments[name] = f"taken as {twin}"
-        self._apply(change)
-        for names in (self._inputs, self._ever_inputs, self._described):
-            names[:] = [self._day_counts.get(name, name) for name in names]
+        last_day = min(int(np.ceil(latest)), _LAST_DAY)
+        self._reference_date = str(np.datetime64(reference_date or last_day, "D"))
+        self._add_day_counts(dates)
         return self
 
     def add(self, step: Step) -> None:
@@ -108,6 +101,9 @@ class Preparer:
         if not self._batches.summary.total_rows:
             raise InputError("The filter keeps no row.")
         self._batches.select(list(change.columns)).require_finite()
+        self._notes += change.notes
+        if dates := [name for name in change.columns if self._batches.kinds[name] == "date"]:
+            self._add_day_counts(dates)
 
     def finish(self, *, constants: bool = True) -> Prepared:
         inputs = self._batches.select(self._inputs)
@@ -129,6 +125,19 @@ class Preparer:
             dict(self._treatments),
             [*roles.notes(), *self._notes],
         )
+
+    def _add_day_counts(self, dates: list[str]) -> None:
+        change, reference = Change(), self._reference_date
+        for name in dates:
+            if name not in self._day_counts:
+                self._day_counts[name] = self._workspace().require_new(f"days_since_{name}")
+                change.treatments[name] = f"taken as days_since_{name}"
+                change.treatments[self._day_counts[name]] = f"the days from {name} to {reference}"
+            days = call("subtract", float(np.datetime64(reference, "D").astype(int)), column(name))
+            change.columns[self._day_counts[name]] = days
+        self._apply(change)
+        for names in (self._inputs, self._ever_inputs, self._described):
+            names[:] = [self._day_counts.get(name, name) for name in names]
 
     def _workspace(self) -> Workspace:
         return Workspace(self._batches, self._inputs, self._day_counts)

@@ -47,6 +47,7 @@ class Change:
     treatments: dict[str, str] = field(default_factory=dict)  # per column, in words for the report
     retired: list[str] = field(default_factory=list)  # no longer inputs
     keep: Expression | None = None
+    notes: list[str] = field(default_factory=list)
 
     def set(self, name: str, expression: Expression, treatment: str) -> None:
         self.columns[name], self.treatments[name] = expression, treatment

@@ -13,8 +13,9 @@ from pyclust.spec.model import VERSION
 from pyclust.spec.yaml_text import inline
 from pyclust.table.batches import Batches
 from pyclust.table.convert import from_frame
-from pyclust.table.read import Reading, Request, read
+from pyclust.table.read import Reading, read
 from pyclust.table.repeats import NEAR_COPY, STRONG_ASSOCIATION, associated, correlated, families
+from pyclust.table.request import Request
 from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
 from pyclust.table.sample import draw_sample
 

@@ -60,7 +60,9 @@ def to_column(series: pd.Series) -> Column:
     if dtype.kind == "c" or content == "complex":
         raise InputError(f"Column '{series.name}': Complex data not supported.")
     if dtype.kind == "M" or content in _DATE_OBJECTS:
-        return Dates(_days(pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")))
+        return Dates(
+            _days(pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s"))
+        )
     if dtype.kind == "m":
         return Numbers(_days(series))
     if dtype.kind in "fiu" and isinstance(dtype, np.dtype):

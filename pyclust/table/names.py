@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
@@ -44,8 +45,15 @@ def distinct_keys(levels: Sequence[str]) -> list[str]:
 
 
 def find_levels(levels: Iterable[str], known: Sequence[str]) -> list[int | None]:
-    """The place of each level among the known ones."""
-    return _find(levels, known, level_key)
+    """The place of each level among the known ones. A code may have lost its leading zeros."""
+    levels = list(levels)
+    places = _find(levels, known, level_key)
+    if None not in places:
+        return places
+    unpadded = _find(levels, known, lambda level: _LEADING_ZEROS.sub("", level_key(level)))
+    return [
+        other if place is None else place for place, other in zip(places, unpadded, strict=True)
+    ]
 
 
 def respellings(present: Sequence[str], wanted: Collection[str]) -> dict[str, str]:

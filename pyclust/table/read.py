@@ -1,13 +1,14 @@
 """From a file or a query to a typed DataFrame, with a record of every guess."""
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pydantic import ValidationError
 
 from pyclust.base.errors import InputError, PyclustWarning
@@ -18,9 +19,11 @@ from pyclust.table.cells.levels import DOUBTFUL_BLANKS
 from pyclust.table.cells.survey import Wanted
 from pyclust.table.names import find_levels, respellings
 from pyclust.table.options import Format, ReadOptions, for_column
+from pyclust.table.request import Request
 from pyclust.table.sources.cells import Cells, flattened, tidied
 from pyclust.table.sources.delimited import read_delimited
 from pyclust.table.sources.excel import read_excel
+from pyclust.table.sources.footer import ends_in_sums, subtotal_warnings
 from pyclust.table.sources.text import DECOMPRESSORS, read_utf8
 from pyclust.table.sources.typed import read_json_lines, read_parquet, read_spss
 
@@ -36,16 +39,6 @@ _FORMATS: dict[str, Format] = {
 class Query:
     text: str
     connection_env: str
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the caller knows about the columns. Its spelling of a name replaces the file's."""
-
-    kinds: Mapping[str, Wanted] = field(default_factory=dict)
-    names: Collection[str] = ()  # of further columns that it refers to
-    skipped: Collection[str] | None = ()  # not to be typed; None for all that are not in `kinds`
-    stored: ReadOptions | None = None  # how a model's training data was read
 
 
 @dataclass(frozen=True)
@@ -116,7 +109,17 @@ def read(source: Path | Query, options: ReadOptions, request: Request) -> Readin
         return _typed(read_query(source.text, source.connection_env), options, request)
     require_file(source)
     try:
-        return _typed(_read_file(source, options, request), options, request)
+        reading = _typed(_read_file(source, options, request), options, request)
+        footer = reading.options.footer_rows
+        if (
+            footer is not None
+            and options.footer_rows is None
+            and request.expects_footer
+            and ends_in_sums(reading.frame)
+        ):
+            options = options.model_copy(update={"footer_rows": footer + 1})
+            reading = _typed(_read_file(source, options, request), options, request)
+        return reading
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -124,26 +127,23 @@ def read(source: Path | Query, options: ReadOptions, request: Request) -> Readin
 def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
     inner = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
     kind = options.format or _FORMATS.get(inner.suffix.lower(), "csv")
-    stored = request.stored or ReadOptions()
-    if stored.header_row == 0:
-        options = options.model_copy(update={"header_row": 0})
-    texts = [
-        *options.date_formats,
-        *(name for name, wanted in request.kinds.items() if wanted != "number"),
-    ]
     try:
         if kind in ("csv", "jsonl"):
-            data, encoding = read_utf8(path, options.encoding, stored.encoding)
-            cells = read_delimited(data, options, texts) if kind == "csv" else read_json_lines(data)
+            data, encoding = read_utf8(path, options.encoding, request.earlier.encoding)
+            cells = (
+                read_delimited(data, options, request) if kind == "csv" else read_json_lines(data)
+            )
             cells.guesses["encoding"] = encoding
             if options.encoding is None and not encoding.startswith("utf"):
                 cells.notes.append(
                     f"Read the text as {encoding}. If letters look wrong, set data.encoding."
                 )
         elif kind == "excel":
-            cells = read_excel(path, options, stored.sheet)
+            cells = read_excel(path, options, request)
         else:
-            cells = read_parquet(path) if kind == "parquet" else read_spss(path, request.kinds)
+            cells = (
+                read_parquet(path) if kind == "parquet" else read_spss(path, options, request.kinds)
+            )
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library and decompressor has its own errors for a bad file
@@ -162,10 +162,19 @@ def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
     )
     names = [spelling.get(name, name) for name in table.column_names]
     skipped = set(names) - set(request.kinds) if request.skipped is None else set(request.skipped)
+    # Parquet's dictionaries hold text as it was typed too. An order shows that someone tidied them.
+    loose = [
+        name
+        for name, kind in zip(names, table.schema.types, strict=True)
+        if pa.types.is_dictionary(kind) and not kind.ordered
+    ]
+    table = table.rename_columns(names)
+    for name in loose:
+        table = table.set_column(names.index(name), name, table[name].cast(pa.string()))
     typed = interpret(
-        table.rename_columns(names).select([name for name in names if name not in skipped]),
+        table.select([name for name in names if name not in skipped]),
         options,
-        request.kinds,
+        {**dict.fromkeys(loose, "category"), **request.kinds},
         stored=request.stored,
         clues=cells.clues,
     )
@@ -174,4 +183,6 @@ def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
         pd.RangeIndex(table.num_rows)
     )
     resolved = ReadOptions(**cells.guesses, **dict(typed.options))
-    return Reading(frame, names, resolved, cells.notes, typed.warnings)
+    return Reading(
+        frame, names, resolved, cells.notes, [*typed.warnings, *subtotal_warnings(frame)]
+    )

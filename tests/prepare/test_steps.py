@@ -203,6 +203,22 @@ def test_dates_count_days_to_a_stored_reference():
     assert applied(frame, reference_date="2024-02-01")["days_since_left"] == [27, 1, 1]
 
 
+def test_a_formula_can_mend_a_date():
+    frame = pd.DataFrame({"day": pd.to_datetime(["2024-01-11", "2024-01-21", None])})
+    step = {"step": "formula", "name": "day", "formula": "coalesce(day, '2024-01-01')"}
+    assert applied(frame, step) == {"days_since_day": [10, 0, 20]}
+    with pytest.raises(InputError, match="2023 stands beside a date"):
+        fitted(frame, {"step": "filter", "keep": "day > 2023"})
+
+
+def test_a_filter_can_be_a_flag_and_a_misspelt_level_is_pointed_out():
+    frame = pd.DataFrame({"x": [1, 2, 3], "paid": [True, False, True], "plan": ["free", "a", "b"]})
+    assert applied(frame, {"step": "filter", "keep": "paid"})["x"] == [1, 3]
+    assert (
+        "Did you mean 'free'" in fitted(frame, {"step": "filter", "keep": "plan != 'fre'"}).notes[0]
+    )
+
+
 EVERY_STEP = [
     {"step": "filter", "keep": "spend > 1"},
     {"step": "formula", "name": "ratio", "formula": "balance / spend"},

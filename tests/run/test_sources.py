@@ -4,11 +4,15 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import generated
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pyreadstat
 import pytest
 import yaml
@@ -343,3 +347,44 @@ def test_real_tables_go_from_init_to_a_report(public_data, cli, tmp_path, name):
         data = yaml.safe_load(Path(tmp_path / "spec.yaml").read_text())["data"]
         assert (data["id"], data["ignore"]) == ("ID", ["Z_CostContact", "Z_Revenue"])
         assert "days_since_Dt_Customer" in result.summary["importance"]
+
+
+ROWS = "".join(f"n{row % 3}~{1 + row % 2}.250~0,{row % 7 + 1}\n" for row in range(60))
+
+
+@pytest.mark.parametrize(
+    ("content", "data"),
+    [
+        (f"name~w~v\n{ROWS}", {"delimiter": "~", "decimal": {"w": "."}}),
+        (f"name~w~v\n{ROWS}Total~~\n", {"delimiter": "~", "decimal": ",", "footer_rows": 0}),
+        (f"name~7~3\n{ROWS}", {"delimiter": "~", "header_row": 1}),
+        (ROWS, {"delimiter": "~", "header_row": 0}),
+    ],
+    ids=range(4),
+)
+def test_scoring_the_training_file_honours_the_specs_settings(tmp_path, content, data):
+    (tmp_path / "t.csv").write_text(content)
+    result = run(tmp_path, {"path": "t.csv", "id": None, **data})
+    expected = pd.read_csv(result.path / "labels.csv").cluster.tolist()
+    assert pyclust.load(result.path).predict(tmp_path / "t.csv").tolist() == expected
+
+
+def test_codes_that_lost_their_zeros_still_match(clean):
+    frame = pd.read_csv(clean.path.parent / "table.csv", keep_default_na=False, na_values="")
+    assert frame.zip.min() == 1067
+    expected = pd.read_csv(clean.path / "labels.csv").cluster.tolist()
+    assert pyclust.load(clean.path).predict(frame).tolist() == expected
+
+
+def test_parquet_with_long_ids_far_dates_and_untidy_dictionaries(tmp_path):
+    ids = [2**60 + row for row in range(40)]
+    columns = {
+        "customer_id": pa.array(map(Decimal, ids), pa.decimal128(38, 0)),
+        "until": pa.array([date(2024, 1, 1), date(9999, 12, 31), date(1900, 1, 1), None] * 10),
+        "member": pa.array(["Yes", "yes ", "N/A", "No"] * 10).dictionary_encode(),
+    }
+    pyarrow.parquet.write_table(pa.table(columns), tmp_path / "t.parquet")
+    table = pyclust.read_table(tmp_path / "t.parquet", missing={"until": ["1900-01-01"]})
+    assert (table.until.isna().sum(), table.member.nunique()) == (20, 2)
+    result = run(tmp_path, {"path": "t.parquet"})
+    assert pd.read_csv(result.path / "labels.csv").customer_id.tolist() == ids

@@ -139,7 +139,7 @@ DAYS = pd.to_datetime(["2012-09-04", "2014-03-08", "2013-08-21", "2013-12-30"])
             "%d.%m.%y",
             "%Y/%m/%d",
         ),
-        *("%d %b %Y", "%d-%b-%y", "%B %-d, %Y", "%Y年%-m月%-d日", "%y-%m-%d", "%Y-%m-%dT%H:%M:%SZ"),
+        *("%d %b %Y", "%d-%b-%y", "%B %-d, %Y", "%Y年%-m月%-d日", "%Y-%m-%dT%H:%M:%SZ"),
         *("%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M:%S %p"),
     ],
 )
@@ -159,6 +159,60 @@ def test_a_doubtful_date_order_is_decided_by_the_file_or_the_user(read, column):
     assert column(["01.02.2024"]) == [pd.Timestamp("2024-02-01")]
     assert column(["20240201"], date_formats={"x": "%Y%m%d"}) == [pd.Timestamp("2024-02-01")]
     assert column(["31/12/65"]) == [pd.Timestamp("1965-12-31")]
+
+
+def test_a_short_year_never_goes_first_unasked(column):
+    cells = ["15/01/21", "15/02/22", "15/03/23"]
+    with pytest.raises(InputError, match="day_first or year_first"):
+        column(cells)
+    assert column(cells, date_formats={"x": "year_first"})[0] == pd.Timestamp("2015-01-21")
+    assert column(["99-01-15", "98-02-20"])[0] == pd.Timestamp("1999-01-15")
+
+
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [
+        (["1/13/2024 3:00 PM", "1/14/2024"], "2024-01-14"),
+        (["1 Aug 2024", "1 Sept 2024"], "2024-09-01"),
+        (["Jan-24", "Feb-24"], "2024-02-01"),
+        (["2024-01-01 03:00:00 UTC"], "2024-01-01 03:00"),
+        (["2024-01-01", "9999-12-31"], "9999-12-31"),
+    ],
+)
+def test_dates_from_spreadsheets_and_warehouses(column, cells, last):
+    assert column(cells)[-1] == pd.Timestamp(last)
+
+
+def test_settings_also_hold_for_plain_columns(read):
+    assert read("a;b\n1.200;1\n3.5;3\n", decimal=",").a.tolist() == [1200, 3.5]
+    assert read("a;b\n1,5;1\n-99,9;2\n", missing=["-99,9"]).a.isna().tolist() == [False, True]
+
+
+def test_commas_in_names_and_numbers_are_no_delimiters(read):
+    assert read("Preis, EUR;Menge, kg\n1,5;2,5\n2,5;3,5\n").iloc[1].tolist() == [2.5, 3.5]
+    assert read("price\n1,50\n293,89\n7\n").price.tolist() == [1.5, 293.89, 7]
+    with pytest.warns(PyclustWarning, match="'1.250' in row 1 was read with a decimal comma"):
+        read('items,weight\n"1,2",1.250\n"3,4",2.375\n')
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("Customer list,2024\n\n{}", "name,city\nAl,Rome\nBo,Rome\n"),
+        ("Report,Customers,\n{}", "name,city,plan\nAl,Rome,a\nBo,Oslo,b\n"),
+        ("Sales report\n{}Source: the shop\n", "amount\n1\n2\n3\n4\n5\n"),
+        *(
+            (f"{{}}{label},9,12\n", "name,a,b\nx,1,2\ny,3,4\nz,5,6\n")
+            for label in ("Total revenue", "Gesamtergebnis", "All", "\n")
+        ),
+        ("{}(3 rows affected)\n", "name,a,b\nx,1,2\ny,3,4\nz,5,6\n"),
+        ("{}Total,,99\n", "name,a,b\nx,1,2\ny,3,4\nz,5,6\n"),
+    ],
+    ids=range(9),
+)
+def test_titles_and_totals_of_narrow_tables(read, text, clean):
+    with pytest.warns(PyclustWarning, match="Skipped"):
+        pd.testing.assert_frame_equal(read(text.format(clean)), read(clean))
 
 
 def test_one_late_date_decides_the_order(column):
@@ -216,8 +270,15 @@ def test_rows_around_the_table_are_skipped_and_reported(read, text):
         ("brand,n\nShell,1\nTotal,2\nBP,3\nTotal,4\n", ["brand", "n"], 4),
         ("a,b\nyes,no\n\nno,yes\nno,no\n", ["a", "b"], 3),
         ("x\n1\n2\n", ["x"], 2),
+        ("city,plan\nRome,a\nOslo,b\nNew York,\n", ["city", "plan"], 3),
+        ("rating,n\nGood,7\nPoor,2\nAverage,4\n", ["rating", "n"], 3),
+        ("brand,n\nShell,1\nBP,2\nEsso,3\nTotal,4\n", ["brand", "n"], 4),
+        (",city,spend\nr0,Rome,NA\nr1,Oslo,0\nr2,Bern,3\n", ["column_1", "city", "spend"], 3),
+        (f"name,n,x\nAl,unknown,unknown\n{ROWS}", ["name", "n", "x"], 6),
+        ("country,2023,2022\nDE,5,1\nFR,3,4\n", ["country", "2023", "2022"], 2),
+        ("a,b\n1,2,\n3,4,\n", ["a", "b"], 2),
     ],
-    ids=range(8),
+    ids=range(15),
 )
 def test_no_row_of_data_is_taken_for_anything_else(read, text, names, rows):
     table = read(text)
@@ -246,6 +307,10 @@ def test_the_layout_can_be_given(read):
         (f"name,n\n{ROWS}", "t.csv", "Line 2 has 3 cells, but the header has 2"),
         (f'name,n,x\n{ROWS}Bo,1,"2\n{ROWS}', "t.csv", "quote that opens on line 7"),
         (f"name,x, x\n{ROWS}", "t.csv", "Columns 2 and 3 are all called 'x'"),
+        ('n,name\n1,Al\n2,"Bo\n3,Cy\n4,Di\n', "t.csv", "quote that opens on line 3"),
+        ('name\nAl\n"Bo\nCy\nDi', "t.csv", "quote that opens on line 3"),
+        (f"name,n,x\n{ROWS}Mary Ann", "t.csv", "Line 7 has 1 cell"),
+        ('{"data": [{"a": 1}, {"a": 2}]}', "t.json", "one nested object"),
         (ROWS, "t.csv", "Row 1 holds data"),
         ("", "t.csv", "It is empty"),
         (" \n\n", "t.csv", "It is empty"),

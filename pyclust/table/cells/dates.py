@@ -1,5 +1,6 @@
 """Dates: one format per column, whichever it is."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ _DAYS = [
     *("%m.%d.%Y", "%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%y/%m/%d", "%Y年%m月%d日", "%m/%Y", "%Y/%m"),
     *(f"%d{mark}%b{mark}{year}" for mark in (" ", "-", "/", "") for year in _YEARS),
     *("%d %B %Y", "%d. %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y"),
-    *("%b-%Y", "%Y-%b-%d", "%a, %d %b %Y", "%A, %B %d, %Y", "%A, %d %B %Y"),
+    *("%b-%Y", "%b-%y", "%Y-%b-%d", "%a, %d %b %Y", "%A, %B %d, %Y", "%A, %d %B %Y"),
 ]
 _TIMES = (
     "",
@@ -27,6 +28,7 @@ _TIMES = (
     " %H:%M:%S",
     " %H:%M:%S.%f",
     " %I:%M %p",
+    " %I:%M%p",
     " %I:%M:%S %p",
     ", %H:%M",
     ", %H:%M:%S",
@@ -48,7 +50,7 @@ def order_of(date_format: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class DateReading:
     """Distinct texts in one format."""
 
     date_format: str
@@ -63,20 +65,25 @@ class Reading:
         return np.ptp(self.values[self.readable]) / np.timedelta64(1, "D")
 
 
-def read_dates(texts: pa.Array, date_format: str) -> Reading:
-    series = texts.to_pandas()
+def _regular(texts: pa.Array) -> pd.Series:
+    texts = pc.replace_substring_regex(texts, r"(?i)\b(sep)t\b", r"\1")
+    return pc.replace_substring_regex(texts, " (UTC|GMT)$", "").to_pandas()
+
+
+def read_dates(texts: pa.Array, date_format: str) -> DateReading:
+    series = _regular(texts)
     if date_format == ISO:  # which would also take a bare year
         series = series.where(matches(texts, r"^\d{4}-\d"))
     dates = pd.to_datetime(series, format=date_format, errors="coerce", utc=True)
     # Spreadsheets leave out the time at midnight.
-    if (day_format := date_format.partition(" %H")[0]) != date_format and dates.isna().any():
+    if (day_format := re.split(",? %[HI]", date_format)[0]) != date_format and dates.isna().any():
         dates = dates.fillna(pd.to_datetime(series, format=day_format, errors="coerce", utc=True))
     if "%y" in date_format:
         dates = dates.mask(dates.dt.year > _LAST_SHORT_YEAR, dates - pd.DateOffset(years=100))
-    return Reading(date_format, dates.dt.tz_localize(None).to_numpy("datetime64[us]"))
+    return DateReading(date_format, dates.dt.tz_localize(None).to_numpy("datetime64[us]"))
 
 
-def possible_readings(texts: pa.Array) -> list[Reading]:
+def possible_readings(texts: pa.Array) -> list[DateReading]:
     """The texts in each format that fits some of them, the best fit first."""
     trial = texts.take(np.unique(np.linspace(0, len(texts) - 1, _TRIAL_TEXTS).astype(int)))
     shaped = matches(trial, DATE_SHAPE)
@@ -85,7 +92,7 @@ def possible_readings(texts: pa.Array) -> list[Reading]:
     trial = trial.filter(shaped)
     times = _TIMES if pc.any(pc.match_substring(trial, ":")).as_py() else _TIMES[:1]
     formats = [ISO, *(day + time for day in _DAYS for time in times)]
-    trial_series = trial.to_pandas()
+    trial_series = _regular(trial)
     fitting = [
         each
         for each in formats
@@ -97,7 +104,7 @@ def possible_readings(texts: pa.Array) -> list[Reading]:
     )
 
 
-def rivals(readings: list[Reading]) -> list[Reading]:
+def rivals(readings: list[DateReading]) -> list[DateReading]:
     """Those that fit as well as the best one and give other dates, and the best one itself."""
     best = readings[0]
     tied = [best] + [
@@ -107,8 +114,9 @@ def rivals(readings: list[Reading]) -> list[Reading]:
         and not np.array_equal(each.values, best.values, equal_nan=True)
         and each.date_format[:3] != "%m."  # dots go with the day first, unless that cannot be
     ]
-    if len(tied) > 1 and any("%y" in each.date_format[:2] for each in tied):
-        # Days that are taken for years scatter the dates over decades.
-        shortest = min(each.span for each in tied)
-        tied = [each for each in tied if each.span <= 2 * shortest + 366]
+    # A short year seldom comes first. It stays in the running only if the other orders would
+    # scatter the dates over far more years, and even then it never wins unasked.
+    usual = [each for each in tied if not each.date_format.startswith("%y")]
+    if usual and 2 * min(each.span for each in tied) + 366 >= min(each.span for each in usual):
+        return usual
     return tied

@@ -16,7 +16,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.wording import counted, quoted
 from pyclust.table.cells.dates import order_of
 from pyclust.table.cells.levels import doubtful_blanks, to_levels
-from pyclust.table.cells.numbers import PlainNumbers
+from pyclust.table.cells.numbers import PlainNumbers, WrittenNumbers
 from pyclust.table.cells.spellings import Spellings, is_among
 from pyclust.table.cells.survey import DateCells, NumberCells, Survey, Wanted, survey
 from pyclust.table.convert import level_name
@@ -29,7 +29,7 @@ class Clues:
 
     decimal: Decimal | None = None  # the sign in the numbers that it has parsed itself
     uses_na: bool = False  # for the blanks among those
-    decimal_in_doubt: bool = False  # its semicolons suggest decimal commas
+    delimiter: str | None = None  # semicolons suggest decimal commas, and commas speak against them
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,23 @@ def interpret(
         cells, kind = table[name], wanted.get(name)
         date_format = for_column(options.date_formats, name)
         is_date = pa.types.is_temporal(cells.type)
-        # Such as 20240131, or a column of nothing but blanks.
         if kind == "number" and pa.types.is_boolean(cells.type):
             cells = cells.cast(pa.int8()).cast(pa.string())
+        # Such as 20240131, or a column of nothing but blanks.
         if not is_date and (
             date_format or kind == "date" or (kind == "number" and not is_number(cells))
         ):
             cells = cells.cast(pa.string())
         if not is_text(cells):
             return None
-        look = partial(survey, name, cells.cast(pa.string()), kind, _codes(options, name))
+        look = partial(
+            survey,
+            name,
+            cells.cast(pa.string()),
+            kind,
+            _codes(options, name),
+            for_column(options.decimal, name),
+        )
         try:
             return look(date_format)
         except InputError:
@@ -180,21 +187,7 @@ class _Judge:
 
     def _numbers(self, name: str, cells: NumberCells) -> pa.Array:
         numbers, spellings = cells.numbers, cells.spellings
-        decimal = (
-            for_column(self._options.decimal, name)
-            or numbers.decimal
-            or self._file_decimal
-            or for_column(self._stored.decimal, name)
-        )
-        if numbers.ambiguous.any():
-            if decimal is None and self._clues.decimal_in_doubt:
-                raise InputError(
-                    f"Column '{name}' has only numbers like "
-                    f"{spellings.examples(numbers.ambiguous, 1)}, "
-                    "whose mark may be a decimal sign or part the thousands. Set data.decimal to "
-                    "the file's decimal sign, '.' or ','."
-                )
-            decimal = decimal or "."
+        decimal = self._decimal(name, cells) if numbers.ambiguous.any() else numbers.decimal
         if decimal:
             self._decimals[name] = decimal
 
@@ -203,7 +196,7 @@ class _Judge:
         bare = np.abs(values[~numbers.percent])
         if numbers.percent.any() and (bare > 0).any() and not (bare > 1).any():
             raise InputError(
-                f"Column '{name}' has both {spellings.examples(numbers.percent, 1)} "
+                f"Column '{name}' has both {spellings.example(numbers.percent)} "
                 "with a percent sign, and fractions without one. Write them all one way."
             )
         if len(numbers.signs) > 1:
@@ -213,6 +206,28 @@ class _Judge:
             )
         self._report_strays(name, "number", spellings, cells.strays)
         return pa.array(values[spellings.codes])
+
+    def _decimal(self, name: str, cells: NumberCells) -> Decimal:
+        """For a column with numbers like 1.200."""
+        if decided := for_column(self._options.decimal, name) or cells.numbers.decimal:
+            return decided
+        stored, example = (
+            for_column(self._stored.decimal, name),
+            cells.spellings.example(cells.numbers.ambiguous),
+        )
+        if stored and (isinstance(self._stored.decimal, dict) or not self._file_decimal):
+            return stored  # where columns had their own signs, the others show nothing
+        if self._file_decimal == "," == self._clues.delimiter:
+            self.warnings.append(
+                f"In '{name}', {example} was read with a decimal comma, as other columns have one. "
+                "If that is wrong, set data.decimal."
+            )
+        if not self._file_decimal and self._clues.delimiter == ";":
+            raise InputError(
+                f"Column '{name}' has only numbers like {example}, whose mark may be a decimal "
+                "sign or part the thousands. Set data.decimal to the decimal sign, '.' or ','."
+            )
+        return self._file_decimal or "."
 
     def _dates(self, name: str, cells: DateCells) -> pa.Array:
         by_order = {order_of(each.date_format): each for each in cells.rivals}
@@ -225,7 +240,7 @@ class _Judge:
             if order not in by_order:
                 raise InputError(
                     f"Column '{name}' has only dates like "
-                    f"{cells.spellings.examples(reading.readable, 1)}, "
+                    f"{cells.spellings.example(reading.readable)}, "
                     f"which can be read in more than one order. Set data.date_formats.{name} to "
                     f"{' or '.join(by_order)}."
                 )
@@ -263,10 +278,10 @@ def _without(cells: Any, codes: list[str]) -> Any:
     if pa.types.is_dictionary(cells.type):
         texts = cells.cast(pa.string())
         return pc.if_else(is_among(texts, codes), None, texts).dictionary_encode()
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        return pc.if_else(is_among(pc.strftime(cells, "%Y-%m-%d"), codes), None, cells)
     if not is_number(cells):
         return cells
-    numbers = [
-        float(code) for code in codes if code.removeprefix("-").replace(".", "", 1).isdecimal()
-    ]
+    numbers = WrittenNumbers.of(pa.array(codes)).values(".")
     values = cells.cast(pa.float64(), safe=False)
-    return pc.if_else(pc.is_in(values, pa.array(numbers, pa.float64())), None, cells)
+    return pc.if_else(pc.is_in(values, pa.array(numbers)), None, cells)

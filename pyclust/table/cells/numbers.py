@@ -28,7 +28,6 @@ _WITH_DOT = rf"^(?:\d*|{_GROUPS.format(',')}|{_SPACED})(?:\.\d*)?$"
 _WITH_COMMA = rf"^(?:\d*|{_GROUPS.format('[.]')}|{_SPACED})(?:,\d*)?$"
 _EITHER_WAY = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _INFINITY = r"(?i)(\binf|\binfinity|∞)$"
-CODE = r"^0\d+$"
 _HEAD = 200
 
 
@@ -41,12 +40,14 @@ class PlainNumbers:
     has_na: bool = False
 
     @classmethod
-    def of(cls, cells: pa.ChunkedArray, codes: list[str]) -> Self | None:
+    def of(cls, cells: pa.ChunkedArray, codes: list[str], given: Decimal | None) -> Self | None:
         """None if the column needs a closer look. Its first cells tell which casts to try."""
         blanks = [*BLANKS_AMONG_NUMBERS, *codes]
         head = _without_blanks(cells[:_HEAD], blanks)
         decimal: Decimal = "," if _any_contains(head, ",") else "."
-        if _cast(head, decimal) is None:
+        if _cast(head, decimal) is None or (
+            (given or decimal) != decimal and matches(head, "[.,]").any()
+        ):
             return None
         shows_sign = (matches(head, "[.,]") & ~matches(head, _EITHER_WAY)).any()
 

@@ -66,12 +66,16 @@ class Spellings:
     def rows_with(self, chosen: Flags) -> int:
         return int(self.counts[chosen].sum())
 
+    def example(self, chosen: Flags) -> str:
+        return self._cell(int(np.argmax(chosen[self.codes])))
+
+    def _cell(self, row: int) -> str:
+        return f"'{self.texts[self.codes[row]].as_py()[:40]}' in row {row + 1}"
+
     def examples(self, chosen: Flags, most: int = 5) -> str:
         """Such as "'ten' in row 4 and '?' in row 9"."""
         rows = np.flatnonzero(chosen[self.codes])
-        cells = [
-            f"'{self.texts[self.codes[row]].as_py()[:40]}' in row {row + 1}" for row in rows[:most]
-        ]
+        cells = [self._cell(row) for row in rows[:most].tolist()]
         return listed(
             [*cells, f"{len(rows) - most:,} more"] if len(rows) > most else cells, most + 1
         )

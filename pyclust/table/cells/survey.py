@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from pyclust.base.arrays import Flags
 from pyclust.base.errors import InputError
-from pyclust.table.cells.dates import Reading, order_of, possible_readings, read_dates, rivals
-from pyclust.table.cells.numbers import CODE, PlainNumbers, WrittenNumbers
+from pyclust.table.cells.dates import DateReading, order_of, possible_readings, read_dates, rivals
+from pyclust.table.cells.numbers import PlainNumbers, WrittenNumbers
 from pyclust.table.cells.spellings import BLANKS_AMONG_NUMBERS, Spellings, matches
 from pyclust.table.columns import Kind
-from pyclust.table.options import DATE_ORDERS
+from pyclust.table.options import DATE_ORDERS, Decimal
 
 Wanted = Kind | Literal["verbatim"]
 
@@ -31,7 +31,7 @@ class NumberCells:
 @dataclass(frozen=True)
 class DateCells:
     spellings: Spellings
-    rivals: list[Reading]
+    rivals: list[DateReading]
     strays: Flags
 
 
@@ -43,11 +43,12 @@ def survey(
     cells: pa.ChunkedArray,
     wanted: Wanted | None,
     codes: list[str],
+    decimal: Decimal | None,
     date_format: str | None,
 ) -> Survey:
     """`codes` mean blank. A column that holds neither numbers nor dates comes back as spellings."""
     may_be_numbers = wanted in (None, "number") and not date_format
-    if may_be_numbers and (plain := PlainNumbers.of(cells, codes)):
+    if may_be_numbers and (plain := PlainNumbers.of(cells, codes, decimal)):
         return plain
     spellings = Spellings.of(cells)
     if wanted in ("category", "verbatim"):
@@ -78,13 +79,18 @@ def _numbers(spellings: Spellings, filled: Flags, declared: bool) -> NumberCells
         return None
     numbers = WrittenNumbers.of(spellings.texts)
     readable = numbers.readable & filled
-    if not declared:
-        whole = matches(spellings.texts, r"^\d+$")
-        if (matches(spellings.texts, CODE) & filled).any() and whole[readable].all():
-            return None
+    if not declared and _are_codes(spellings.texts.filter(readable)):
+        return None
     if not _accepted(spellings, filled, readable, declared):
         return None
     return NumberCells(spellings, numbers, filled & ~readable)
+
+
+def _are_codes(numbers: pa.Array) -> bool:
+    """Digits alone, with leading zeros that are more than one slip such as 07."""
+    padded = numbers.filter(matches(numbers, r"^0\d+$"))
+    is_slip = len(padded) == 1 and len(padded[0].as_py()) == 2 and len(numbers) > _FEW_VALUES
+    return len(padded) > 0 and not is_slip and bool(matches(numbers, r"^\d+$").all())
 
 
 def _dates(
@@ -109,8 +115,8 @@ def _dates(
         if (elsewhere := other.readable & ~best.readable).any():
             raise InputError(
                 f"Column '{name}' mixes date formats: "
-                f"{spellings.examples(best.readable & ~other.readable, 1)} "
-                f"does not go with {spellings.examples(elsewhere, 1)}. Give all dates one format."
+                f"{spellings.example(best.readable & ~other.readable)} "
+                f"does not go with {spellings.example(elsewhere)}. Give all dates one format."
             )
     if not _accepted(spellings, filled, best.readable, declared):
         return None
@@ -123,7 +129,7 @@ def _accepted(spellings: Spellings, filled: Flags, readable: Flags, declared: bo
     if declared or not strays.any():
         return bool(readable.any() or not strays.any())
     values = np.count_nonzero(readable)
-    if values > _FEW_VALUES and np.count_nonzero(strays) <= values / 10:
+    if values > _FEW_VALUES and np.count_nonzero(strays) <= values / 5:
         return True
     # With few values, as in 1, 2, 3 and 4+, taking them all as levels loses nothing.
     rows = spellings.rows_with(filled)

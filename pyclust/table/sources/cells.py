@@ -76,6 +76,8 @@ def flattened(table: pa.Table) -> pa.Table:
         table = table.flatten()
 
     def plain(cells: pa.ChunkedArray) -> Any:
+        if pa.types.is_decimal(cells.type) and cells.type.scale == 0:
+            return cells.cast(pa.string())  # perhaps ids, with more digits than a float has
         if pa.types.is_decimal(cells.type):
             return cells.cast(pa.string()).cast(pa.float64())  # the nearest float, as in a CSV file
         if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, islice
@@ -19,12 +19,15 @@ from pyclust.base.wording import counted
 from pyclust.table.cells.interpret import Clues
 from pyclust.table.cells.numbers import PlainNumbers
 from pyclust.table.names import name_key
-from pyclust.table.options import Decimal, ReadOptions
+from pyclust.table.options import Decimal, ReadOptions, for_column
+from pyclust.table.request import Request
 from pyclust.table.sources.cells import Cells, without_empty_rows
 from pyclust.table.sources.layout import EDGE_ROWS, Layout, find_layout
+from pyclust.table.sources.rows import is_number
 from pyclust.table.sources.text import Text, blocks_of
 
 _DELIMITERS = [",", ";", "\t", "|"]
+_FRACTION = re.compile(r"\s*-?[\d.]+(,\d+)?\s*")
 _SNIFFED_CHARACTERS = 32 * 1024
 _TAIL_BYTES = 2**20
 _BLOCK_BYTES = 2**22  # also the longest row
@@ -46,12 +49,20 @@ class _Fractions:
     blanks: set[str] = field(default_factory=set)
 
     @classmethod
-    def among(cls, rows: list[list[str]], names: list[str], texts: Collection[str]) -> Self:
+    def among(
+        cls, rows: list[list[str]], names: list[str], options: ReadOptions, request: Request
+    ) -> Self:
+        texts = [
+            *options.date_formats,
+            *(name for name, kind in request.kinds.items() if kind != "number"),
+        ]
         found, text_keys = cls(), set(map(name_key, texts))
         for place, cells in enumerate(
             zip(*(row for row in rows if len(row) == len(names)), strict=True)
         ):
-            plain = PlainNumbers.of(pa.chunked_array([cells]), [])
+            plain = PlainNumbers.of(
+                pa.chunked_array([cells]), [], for_column(options.decimal, names[place])
+            )
             if (
                 plain
                 and plain.decimal
@@ -64,12 +75,14 @@ class _Fractions:
         return found
 
 
-def read_delimited(data: Text, options: ReadOptions, texts: Collection[str]) -> Cells:
-    """`data` is UTF-8. The columns named in `texts` stay text, whatever they look like."""
+def read_delimited(data: Text, options: ReadOptions, request: Request) -> Cells:
+    """`data` is UTF-8."""
     for pattern, kind in _OTHER_FILES.items():
         if options.format is None and re.match(pattern, data):
             raise InputError(f"It is not a table: it looks like {kind}.")
-    delimiter = options.delimiter or _find_delimiter(data, options.header_row or 0)
+    delimiter = options.delimiter or _find_delimiter(
+        data, options.header_row or 0, request.earlier.delimiter
+    )
     has_quotes = data.find(b'"') >= 0
     if has_quotes and f'{delimiter} "'.encode() in data[:_SNIFFED_CHARACTERS]:
         # Arrow takes a quote after a space for part of the cell.
@@ -80,7 +93,7 @@ def read_delimited(data: Text, options: ReadOptions, texts: Collection[str]) -> 
     head = list(islice(_rows(data, delimiter), wanted_rows))
     tail = _last_lines(data)
     layout = find_layout(
-        [row for _, _, row in head], [_split(line, delimiter) for line in tail], options
+        [row for _, _, row in head], [_split(line, delimiter) for line in tail], options, request
     )
     start = head[min(layout.first_row - 1, len(head)) - 1][1] if layout.first_row > 1 else 0
     end = len(data) - sum(map(len, tail[len(tail) - layout.cut_rows :]))
@@ -89,7 +102,7 @@ def read_delimited(data: Text, options: ReadOptions, texts: Collection[str]) -> 
 
     parse = partial(_parse, pa.py_buffer(data)[start:end], len(layout.names), delimiter, has_quotes)
     numbers = _Fractions.among(
-        [row for _, _, row in head[layout.first_row - 1 :]], layout.names, texts
+        [row for _, _, row in head[layout.first_row - 1 :]], layout.names, options, request
     )
     try:
         try:
@@ -100,28 +113,37 @@ def read_delimited(data: Text, options: ReadOptions, texts: Collection[str]) -> 
         _blame_a_row(data[:end], delimiter, layout)
         raise InputError(str(error)) from None
     if has_quotes and table.num_rows < _line_count(data) - layout.first_row + 1 - layout.cut_rows:
-        _blame_a_row(
-            data[:end], delimiter, layout
-        )  # cells may span lines, but so does an open quote
+        # Cells may span lines, but so does a quote that is left open.
+        _blame_a_row(data[:end], delimiter, layout)
     table = without_empty_rows(table).rename_columns(layout.names)
     return Cells(
         table,
         {"delimiter": delimiter, **layout.guesses()},
         layout.notes,
-        Clues(numbers.decimal, "NA" in numbers.blanks, decimal_in_doubt=delimiter == ";"),
+        Clues(numbers.decimal, "NA" in numbers.blanks, delimiter),
     )
 
 
-def _find_delimiter(data: Text, header_row: int) -> str:
+def _find_delimiter(data: Text, header_row: int, earlier: str | None) -> str:
     if named := re.match(rb'"?sep=([ -~\t])"?[\r\n]', data):  # Excel's way to say it
         return named[1].decode()
-    lines = (
-        data[: 8 * _SNIFFED_CHARACTERS]
-        .decode(errors="ignore")
-        .splitlines()[max(header_row - 1, 0) :]
-    )
-    sample = "\n".join([line for line in lines if line.strip()][:EDGE_ROWS])[:_SNIFFED_CHARACTERS]
-    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=_DELIMITERS)
+    text = data[: 8 * _SNIFFED_CHARACTERS].decode(errors="ignore").replace("\0", "")
+    lines = [line for line in text.splitlines()[max(header_row - 1, 0) :] if line.strip()][
+        :EDGE_ROWS
+    ]
+    # Commas also stand in names and numbers, so any other sign that is in every line goes first.
+    for rare in (*_DELIMITERS[1:], *{earlier or ","} - {","}):
+        if len(counts := {line.count(rare) for line in lines}) == 1 and counts != {0}:
+            return rare
+    if (
+        len(lines) > 1
+        and "," not in lines[0]
+        and not is_number(lines[0])
+        and all(map(_FRACTION.fullmatch, lines[1:]))
+    ):
+        return ";" if "," in text else ","  # one column, perhaps with decimal commas
+    sample = "\n".join(lines)[:_SNIFFED_CHARACTERS]
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or max(_DELIMITERS, key=sample.count)
 
 
@@ -193,8 +215,11 @@ def _parse(
 def _blame_a_row(data: Text, delimiter: str, layout: Layout) -> None:
     """Slow, but it knows line numbers, which Arrow's threads do not."""
     width = len(layout.names)
-    for line, _, row in islice(_rows(data, delimiter), layout.first_row - 1, None):
-        if any(_holds_rows(cell, delimiter, width) for cell in row if "\n" in cell):
+    never_closed = data[:].count(b'"') % 2
+    for line, end, row in islice(_rows(data, delimiter), layout.first_row - 1, None):
+        long_cells = [cell for cell in row if len(cell.splitlines()) > 1]
+        runs_to_the_end = long_cells and never_closed and end == len(data)
+        if runs_to_the_end or any(_holds_rows(cell, delimiter, width) for cell in long_cells):
             raise _open_quote(line)
         if len(row) != width and "".join(row).strip():
             advice = (

@@ -9,15 +9,16 @@ from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted, suggestion
 from pyclust.table.convert import level_name
 from pyclust.table.options import ReadOptions
+from pyclust.table.request import Request
 from pyclust.table.sources.cells import Cells, column_of, without_empty_rows
 from pyclust.table.sources.layout import EDGE_ROWS, find_layout
 
 
-def read_excel(path: Path, options: ReadOptions, earlier_sheet: str | None) -> Cells:
+def read_excel(path: Path, options: ReadOptions, request: Request) -> Cells:
     with path.open("rb") as file:  # by its content, whatever its extension
         workbook = CalamineWorkbook.from_filelike(file)
     sheets = workbook.sheet_names
-    name = options.sheet or (earlier_sheet if earlier_sheet in sheets else None)
+    name = options.sheet or (request.earlier.sheet if request.earlier.sheet in sheets else None)
     if name is not None and name not in sheets:
         raise InputError(f"It has no sheet '{name}'. {suggestion(name, sheets)}")
     visible = [
@@ -37,7 +38,7 @@ def read_excel(path: Path, options: ReadOptions, earlier_sheet: str | None) -> C
         rows[-EDGE_ROWS:],
     )
     head, tail = ([[level_name(cell) for cell in row] for row in edge] for edge in edges)
-    layout = find_layout(head, tail, options)
+    layout = find_layout(head, tail, options, request)
     body = rows[layout.first_row - 1 : len(rows) - layout.cut_rows]
     if not body:
         raise InputError("It has no rows.")

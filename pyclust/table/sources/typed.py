@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from pyclust.base.errors import InputError
 from pyclust.table.cells.survey import Wanted
 from pyclust.table.convert import level_name
 from pyclust.table.names import respellings
+from pyclust.table.options import ReadOptions, for_column
 from pyclust.table.sources.cells import Cells, column_of
 from pyclust.table.sources.text import Text
 
@@ -36,19 +37,29 @@ def read_json_lines(data: Text) -> Cells:
         records = json.loads(data[:])
     else:
         try:
-            return Cells(pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data))))
+            return Cells(_as_rows(pyarrow.json.read_json(pa.BufferReader(pa.py_buffer(data)))))
         except pa.ArrowInvalid:  # a faulty line, or a field whose type changes
             lines = enumerate(data[:].splitlines(), 1)
             records = [_record(line, number) for number, line in lines if line.strip()]
-    frame = pd.json_normalize(records).astype(object)
-    return Cells(
-        pa.table(
-            {
-                name: column_of(cells.where(cells.notna(), None).tolist())
-                for name, cells in frame.items()
-            }
+    rows = [dict(_fields(record)) for record in records]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return Cells(pa.table({name: column_of([row.get(name) for row in rows]) for name in names}))
+
+
+def _as_rows(table: pa.Table) -> pa.Table:
+    if table.num_rows == 1 and all(map(pa.types.is_nested, table.schema.types)):
+        raise InputError(
+            "It holds one nested object, not an object per row. Save it as JSON Lines."
         )
-    )
+    return table
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def _record(line: bytes, number: int) -> dict[str, Any]:
@@ -63,7 +74,7 @@ def _record(line: bytes, number: int) -> dict[str, Any]:
     return record
 
 
-def read_spss(path: Path, wanted: Mapping[str, Wanted]) -> Cells:
+def read_spss(path: Path, options: ReadOptions, wanted: Mapping[str, Wanted]) -> Cells:
     """Nominal and ordinal variables become labelled categories. Missing codes are blank."""
     try:
         import pyreadstat
@@ -81,6 +92,7 @@ def read_spss(path: Path, wanted: Mapping[str, Wanted]) -> Cells:
         is_category = measure in ("nominal", "ordinal") or (measure != "scale" and labelled)
         is_coded = bool(labels) or values.dtype.kind in "fi"
         if is_category and is_coded and wanted.get(spelling.get(name, name)) in (None, "category"):
+            values = values.mask(values.isin(for_column(options.missing, name) or []))
             levels = {
                 code: labels.get(code) or level_name(code)
                 for code in sorted(values.dropna().unique())
