@@ -95,7 +95,7 @@ class ReadOptions(CellOptions):
     ] = Field(default=None, description="What parts a CSV file's cells: one character, or `tab`.")
     sheet: Text | None = Field(
         default=None,
-        description="The name of an Excel sheet. By default, the first that is not empty.",
+        description="The name of an Excel sheet. By default, the first with a table.",
     )
     header_row: int | None = Field(
         default=None, ge=0, description="The row with the column names, from 1; 0 if there is none."

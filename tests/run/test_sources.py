@@ -62,7 +62,7 @@ def to_zip(path):
 
 def to_excel(path):
     with pd.ExcelWriter(path, engine="xlsxwriter") as book:
-        book.book.add_worksheet("Empty")
+        book.book.add_worksheet("Cover").write("A1", "Exported from the shop")
         TABLE.to_excel(book, sheet_name="Customers", index=False, startrow=2, startcol=1)
         book.sheets["Customers"].write("A1", "Customers of the shop")
         book.sheets["Customers"].write("B5005", "Source: the shop")

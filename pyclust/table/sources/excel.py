@@ -1,9 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted, suggestion
@@ -12,6 +13,8 @@ from pyclust.table.options import ReadOptions
 from pyclust.table.request import Request
 from pyclust.table.sources.cells import Cells, column_of, without_empty_rows
 from pyclust.table.sources.layout import EDGE_ROWS, find_layout
+
+_COVER_ROWS = 10
 
 
 def read_excel(path: Path, options: ReadOptions, request: Request) -> Cells:
@@ -28,9 +31,7 @@ def read_excel(path: Path, options: ReadOptions, request: Request) -> Cells:
         workbook.get_sheet_by_name(each, load_merged_cells=False)
         for each in ([name] if name else visible)
     )
-    sheet = next((each for each in candidates if each.height), None)
-    if sheet is None:
-        raise InputError("It is empty.")
+    sheet = _first_table(candidates)
 
     rows = sheet.to_python(skip_empty_area=False)  # so that rows keep the sheet's numbers
     edges = (
@@ -54,3 +55,15 @@ def read_excel(path: Path, options: ReadOptions, request: Request) -> Cells:
         )
     table = without_empty_rows(pa.table(columns, names=layout.names))
     return Cells(table, {"sheet": sheet.name, **layout.guesses()}, notes)
+
+
+def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet:
+    """The first sheet that is too large for a cover page, or else the largest."""
+    small = []
+    for sheet in sheets:
+        if sheet.height > _COVER_ROWS and sheet.width > 1:
+            return sheet
+        small.append(sheet)
+    if not any(sheet.height for sheet in small):
+        raise InputError("It is empty.")
+    return max(small, key=lambda sheet: sheet.height * sheet.width)
