@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 from pydantic import ValidationError
 
 from pyclust.base.errors import InputError, PyclustWarning
@@ -162,19 +161,10 @@ def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
     )
     names = [spelling.get(name, name) for name in table.column_names]
     skipped = set(names) - set(request.kinds) if request.skipped is None else set(request.skipped)
-    # Parquet's dictionaries hold text as it was typed too. An order shows that someone tidied them.
-    loose = [
-        name
-        for name, kind in zip(names, table.schema.types, strict=True)
-        if pa.types.is_dictionary(kind) and not kind.ordered
-    ]
-    table = table.rename_columns(names)
-    for name in loose:
-        table = table.set_column(names.index(name), name, table[name].cast(pa.string()))
     typed = interpret(
-        table.select([name for name in names if name not in skipped]),
+        table.rename_columns(names).select([name for name in names if name not in skipped]),
         options,
-        {**dict.fromkeys(loose, "category"), **request.kinds},
+        request.kinds,
         stored=request.stored,
         clues=cells.clues,
     )

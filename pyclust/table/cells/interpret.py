@@ -60,6 +60,13 @@ def interpret(
     def look_at(name: str) -> Survey | None:
         cells, kind = table[name], wanted.get(name)
         date_format = for_column(options.date_formats, name)
+        # Parquet's dictionaries hold levels as they were typed. An order shows that they are tidy.
+        if (
+            pa.types.is_dictionary(cells.type)
+            and not (cells.type.ordered or date_format)
+            and kind in (None, "category")
+        ):
+            return Spellings.of(cells)
         is_date = pa.types.is_temporal(cells.type)
         if kind == "number" and pa.types.is_boolean(cells.type):
             cells = cells.cast(pa.int8()).cast(pa.string())

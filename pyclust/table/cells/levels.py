@@ -22,7 +22,9 @@ def _hardly_repeats(spellings: Spellings) -> bool:
 
 def doubtful_blanks(spellings: Spellings, file_uses_na: bool) -> list[str]:
     """Which of `NA` and `-` mean blank in this column of text."""
-    if _hardly_repeats(spellings) or spellings.among([""]).any():  # or has other blanks
+    if _hardly_repeats(spellings) or spellings.rows_with(
+        spellings.among([""])
+    ):  # or has other blanks
         return []
     blanks = ["-"] if spellings.among(["-"]).any() and not spellings.among(["+"]).any() else []
     if file_uses_na and "NA" in spellings.texts.filter(spellings.among(["na"])).to_pylist():

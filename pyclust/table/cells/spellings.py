@@ -46,6 +46,11 @@ class Spellings:
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray) -> Self:
+        if pa.types.is_dictionary(cells.type):
+            encoded = cells.combine_chunks()
+            texts = pa.concat_arrays([encoded.dictionary.cast(pa.string()), pa.array([""])])
+            codes = encoded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()
+            return cls(pc.utf8_trim(texts, _PADDING), codes)
         cells = cells.fill_null("")
         if (
             len(cells[:MOST_LEVELS].unique()) == MOST_LEVELS
