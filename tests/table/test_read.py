@@ -285,6 +285,11 @@ def test_no_row_of_data_is_taken_for_anything_else(read, text, names, rows):
     assert (list(table), len(table)) == (names, rows)
 
 
+def test_cells_that_span_lines_in_a_file_of_many_blocks(read):
+    table = read("n,note\n" + '1.5,"first line\nsecond, with a comma"\n' * 300_000)
+    assert (len(table), table.note.nunique(), table.n.sum()) == (300_000, 1, 450_000)
+
+
 def test_the_layout_can_be_given(read):
     assert list(read(ROWS, header_row=0)) == ["column_1", "column_2", "column_3"]
     assert len(read(f"name,n,x\n{ROWS}Total,10,12.5\n", footer_rows=0)) == 6

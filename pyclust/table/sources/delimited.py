@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, islice
@@ -12,6 +13,7 @@ from typing import Any, Self
 import clevercsv
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from pyclust.base.errors import InputError
@@ -100,21 +102,23 @@ def read_delimited(data: Text, options: ReadOptions, request: Request) -> Cells:
     if start >= end:
         raise InputError("It has no rows.")
 
-    parse = partial(_parse, pa.py_buffer(data)[start:end], len(layout.names), delimiter, has_quotes)
+    parse = partial(_parse, pa.py_buffer(data)[start:end], len(layout.names), delimiter)
     numbers = _Fractions.among(
         [row for _, _, row in head[layout.first_row - 1 :]], layout.names, options, request
     )
-    try:
+    # The quick way takes each line for a row, and each column to go on as it began.
+    table = None
+    with suppress(pa.ArrowInvalid):
+        table = parse(numbers, cells_span_lines=False)
+    lines = _line_count(data) - layout.first_row + 1 - layout.cut_rows if has_quotes else 0
+    if table is None or table.num_rows < lines:
         try:
-            table = parse(numbers)
-        except pa.ArrowInvalid:  # a later cell is not like the first ones
-            table = parse(numbers := _Fractions())
-    except pa.ArrowInvalid as error:
-        _blame_a_row(data[:end], delimiter, layout)
-        raise InputError(str(error)) from None
-    if has_quotes and table.num_rows < _line_count(data) - layout.first_row + 1 - layout.cut_rows:
-        # Cells may span lines, but so does a quote that is left open.
-        _blame_a_row(data[:end], delimiter, layout)
+            table = parse(numbers := _Fractions(), cells_span_lines=has_quotes)
+        except pa.ArrowInvalid as error:
+            _blame_a_row(data[:end], delimiter, layout)
+            raise InputError(str(error)) from None
+        if table.num_rows < lines and any(map(_spans_lines, table.columns)):
+            _blame_a_row(data[:end], delimiter, layout)  # a quote may have been left open
     table = without_empty_rows(table).rename_columns(layout.names)
     return Cells(
         table,
@@ -190,7 +194,7 @@ def _split(line: bytes, delimiter: str) -> list[str]:
 
 
 def _parse(
-    text: pa.Buffer, width: int, delimiter: str, has_quotes: bool, numbers: _Fractions
+    text: pa.Buffer, width: int, delimiter: str, numbers: _Fractions, *, cells_span_lines: bool
 ) -> pa.Table:
     def skip_if_empty(row: Any) -> str:
         return "error" if row.text.replace(delimiter, "").strip() else "skip"
@@ -200,7 +204,9 @@ def _parse(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
         pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=has_quotes, invalid_row_handler=skip_if_empty
+            delimiter=delimiter,
+            newlines_in_values=cells_span_lines,
+            invalid_row_handler=skip_if_empty,
         ),
         pyarrow.csv.ConvertOptions(
             column_types={
@@ -210,6 +216,10 @@ def _parse(
             null_values=["", *numbers.blanks],
         ),
     )
+
+
+def _spans_lines(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, r"[\r\n]")).as_py())
 
 
 def _blame_a_row(data: Text, delimiter: str, layout: Layout) -> None:
