@@ -33,10 +33,11 @@ check_installs() {
 check_sanitizers() {
     local flags="-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -D_GLIBCXX_ASSERTIONS"
     install sanitized ".[test]" -C cmake.build-type=None -C "cmake.define.CMAKE_CXX_FLAGS=$flags"
-    # Python itself is not built with the sanitizer, and does not free everything at exit.
+    # Python itself is not built with the sanitizer, and does not free everything at exit. The
+    # sanitizer's allocator can hang in a forked child, so the test of forks is left out.
     LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0 "$scratch/sanitized/bin/pytest" --quiet --capture=sys \
-        --ignore tests/run --ignore tests/twostep/test_quality.py
+        --ignore tests/run --ignore tests/twostep/test_quality.py -k 'not after_a_fork'
 }
 
 check_compilers() {
