@@ -2,8 +2,6 @@
 
 import inspect
 import textwrap
-import warnings
-from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pyclust.base.arrays import Flags, Floats, Integers
-from pyclust.base.errors import PyclustWarning
+from pyclust.base.errors import warn
 from pyclust.base.execution import using_threads
 from pyclust.base.options import refusal, settings_model
 from pyclust.methods.clustering import Assignment, Clustering, Detail, Method
@@ -79,7 +77,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The columns that the method sees for the rows of X."""
         check_is_fitted(self, "model_")
         table, notes = self._intake.apply(X, type(self).__name__)
-        _warn(notes)
+        warn(notes, stacklevel=3)
         return table
 
     def _keep(self, clustering: Clustering, training: Training | None) -> None:
@@ -97,14 +95,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.criteria_ = clustering.choice.criteria
         self.runner_up_ = clustering.choice.runner_up
         self.importance_ = clustering.importance
-        _warn([*(training.notes if training else ()), *clustering.warnings])
+        warn([*(training.notes if training else ()), *clustering.warnings], stacklevel=3)
 
     def _assign(self, X: Any, *details: Detail) -> Assignment:
         check_is_fitted(self, "model_")
         with using_threads(self._checked_method().n_threads):
             return self.model_.assign(self.input_table(X), *details)
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, PyclustWarning, stacklevel=4)

@@ -1,14 +1,13 @@
 """A run's model: everything between a new table and its labels."""
 
 import json
-import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 from zipfile import BadZipFile
 
 from pyclust.base.arrays import Integers
-from pyclust.base.errors import InputError, PyclustWarning
+from pyclust.base.errors import InputError, warn
 from pyclust.base.records import Record
 from pyclust.methods.twostep.model import TwoStepModel
 from pyclust.prepare.preparation import Preparation
@@ -38,8 +37,7 @@ class RunModel(Record):
             reading = read(Path(rows), options, Request(sources, skipped=None, stored=stored))
             frame, notes = reading.frame, [*reading.notes, *reading.warnings]
         table, doubts = conform(from_frame(frame), sources, stored)
-        for message in (*notes, *doubts):
-            warnings.warn(message, PyclustWarning, stacklevel=2)
+        warn([*notes, *doubts])
         inputs, kept = self.preparation.apply(table)
         return self.clusters.assign(inputs).spread(kept, table.rows).labels
 

@@ -98,7 +98,7 @@ class Preparer:
         self._apply(change)
         self._inputs = [name for name in (*self._inputs, *new) if name not in change.retired]
         self._ever_inputs += new
-        if not self._batches.summary.total_rows:
+        if not self._batches.rows:
             raise InputError("The filter keeps no row.")
         self._batches.select(list(change.columns)).require_finite()
         self._notes += change.notes
@@ -148,7 +148,7 @@ class Preparer:
         for name, treatment in change.treatments.items():
             self._treatments[name].append(treatment)
 
-        before = self._batches.summary.total_rows
+        before = self._batches.rows
         new = [name for name in change.columns if name not in self._batches.kinds]
         tables, shown = [], []
         rows: list[Integers] = []
@@ -160,7 +160,7 @@ class Preparer:
             tables.append(changed)
             shown.append(original.with_columns(changed.select(new).columns))
         self._batches, self._shown, self._rows = Batches(tables), Batches(shown), rows or self._rows
-        if left_out := before - self._batches.summary.total_rows:
+        if left_out := before - self._batches.rows:
             self._notes.append(
                 f"A filter left out {counted(left_out, 'row')}, which have the label -1."
             )

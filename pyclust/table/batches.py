@@ -25,6 +25,10 @@ class Batches:
     def kinds(self) -> dict[str, Kind]:
         return self._tables[0].kinds
 
+    @property
+    def rows(self) -> int:
+        return sum(table.rows for table in self)
+
     @cached_property
     def summary(self) -> Summary:
         """Of all rows as one group."""

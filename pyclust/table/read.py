@@ -1,6 +1,5 @@
 """From a file or a query to a typed DataFrame, with a record of every guess."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
-from pyclust.base.errors import InputError, PyclustWarning
+from pyclust.base.errors import InputError, warn
 from pyclust.base.options import refusal
 from pyclust.base.wording import suggestion
 from pyclust.table.cells.interpret import interpret
@@ -91,8 +90,7 @@ def read_table(
     for name in (*kinds, *named):
         if name not in {*reading.columns, *respellings(reading.columns, [name]).values()}:
             raise InputError(f"{path} has no column '{name}'. {suggestion(name, reading.columns)}")
-    for message in (*reading.notes, *reading.warnings):
-        warnings.warn(message, PyclustWarning, stacklevel=2)
+    warn([*reading.notes, *reading.warnings])
     return reading.frame.astype(dict.fromkeys(categorical, "category"))
 
 

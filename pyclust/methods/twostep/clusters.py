@@ -9,6 +9,7 @@ from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import workers
 from pyclust.base.records import Array, Record
 from pyclust.methods.clustering import Assignment, Detail
+from pyclust.prepare.coding import CodedRows
 
 STAGE = "Labelling rows"
 
@@ -50,6 +51,9 @@ class Mixture(Clusters):
     def assign(self, table: _core.CodedTable, cutoffs: Floats, *details: Detail) -> Assignment:
         arrays = _core.assign_to_mixture(table, self, cutoffs, set(details), workers(STAGE))
         return Assignment(**arrays)
+
+    def best_clusters(self, rows: CodedRows) -> Integers:
+        return self.assign(rows.view(), np.zeros(self.size)).labels
 
 
 class ClusterFeatures(Clusters):

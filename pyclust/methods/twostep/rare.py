@@ -77,7 +77,7 @@ def find_rare_groups(body: Body, mixture: Mixture, found: Misfits) -> list[RareG
     if misfits.weights.sum() < _FEWEST_ROWS:
         return []
     search = _search(body, None, misfits, _MOST_PIECES)
-    labels = _best_clusters(search.mixtures[search.criteria["bic"].idxmin()], misfits)
+    labels = search.mixtures[search.criteria["bic"].idxmin()].best_clusters(misfits)
     pieces = [
         labels == each
         for each in np.flatnonzero(np.bincount(labels, misfits.weights) >= _FEWEST_ROWS)
@@ -126,8 +126,8 @@ class _Survey:
             self._floors = self._floors * mixture.whitening.diagonal() ** 2
 
         # Each cluster comes with the misfits that it won, which may form its tail.
-        rows, won = _whitened(found.others, mixture), _best_clusters(mixture, misfits)
-        labels = _best_clusters(mixture, found.others)
+        rows, won = _whitened(found.others, mixture), mixture.best_clusters(misfits)
+        labels = mixture.best_clusters(found.others)
         self._neighbours = [
             (Cloud.of(rows.where(labels == cluster), self._floors), won == cluster)
             for cluster in np.unique(labels)
@@ -187,7 +187,3 @@ def _whitened(rows: CodedRows, mixture: Mixture) -> CodedRows:
         return rows
     # Unlike the matrix product, einsum adds in one order on any number of threads.
     return replace(rows, numbers=np.einsum("ij,kj->ik", rows.numbers, mixture.whitening))
-
-
-def _best_clusters(mixture: Mixture, rows: CodedRows) -> Integers:
-    return mixture.assign(rows.view(), np.zeros(mixture.size)).labels

@@ -81,7 +81,7 @@ def _without_loners(body: Body, mixture: Mixture) -> Body | None:
     rows = body.rows
     if len(rows.weights) < _LEAST_ROWS_PER_CLUSTER * mixture.size:
         return None
-    labels = mixture.assign(rows.view(), np.zeros(mixture.size)).labels
+    labels = mixture.best_clusters(rows)
     alone = np.bincount(labels, rows.weights * body.evidence_per_row)[labels] < 1.5
     return replace(body, rows=rows.where(~alone)) if alone.any() else None
 

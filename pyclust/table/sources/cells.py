@@ -25,7 +25,7 @@ class Cells:
 
 
 def tidied(table: pa.Table) -> pa.Table:
-    """Trims the names, drops nameless empty columns and names the others, and drops empty rows."""
+    """Trims the names, drops the nameless columns that are empty, and names the others."""
     names = [" ".join(name.replace("\ufeff", "").split()) for name in table.column_names]
     kept = [i for i, name in enumerate(names) if name or not pc.all(_is_empty(table[i])).as_py()]
     names = [name or f"column_{i + 1}" for i, name in enumerate(names)]
