@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
+    from pyclust import graph
     from pyclust.base.errors import InputError, PyclustWarning
     from pyclust.base.version import __version__
     from pyclust.evaluate.assumptions import check_assumptions
+    from pyclust.methods.neighbors.nearest import nearest_neighbors
+    from pyclust.methods.roundtrip.estimator import RoundTripKNN
     from pyclust.methods.twostep.estimator import TwoStep
     from pyclust.pipeline.run_model import load
     from pyclust.table.read import read_table
@@ -19,10 +22,13 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "PyclustWarning",
+    "RoundTripKNN",
     "TwoStep",
     "__version__",
     "check_assumptions",
+    "graph",
     "load",
+    "nearest_neighbors",
     "read_table",
     "run",
 ]
@@ -31,16 +37,20 @@ __all__ = [
 _HOMES = {
     "InputError": "base.errors",
     "PyclustWarning": "base.errors",
+    "RoundTripKNN": "methods.roundtrip.estimator",
     "TwoStep": "methods.twostep.estimator",
     "__version__": "base.version",
     "check_assumptions": "evaluate.assumptions",
     "load": "pipeline.run_model",
+    "nearest_neighbors": "methods.neighbors.nearest",
     "read_table": "table.read",
     "run": "workflow.launch",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "graph":
+        return import_module("pyclust.graph")
     if name not in _HOMES:
         raise AttributeError(f"module 'pyclust' has no attribute {name!r}")
     return getattr(import_module(f"pyclust.{_HOMES[name]}"), name)

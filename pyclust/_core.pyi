@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _Floats = NDArray[np.float64]
+_Rows = NDArray[np.integer[Any]]  # int32
 _Hashes = NDArray[np.uint64]
 _Buckets = NDArray[np.uint32]
 # A record's fields by name. As an argument, a record is any object with them as attributes.
@@ -60,6 +61,53 @@ class Hierarchy:
     @property
     def distances(self) -> _Floats: ...
     def cut(self, clusters: int, /) -> _Fields: ...
+
+class Numbering(Enum):
+    rows = 0
+    positions = 1
+
+# A search fills `rows` and `distances`, whose shape says how many neighbours are wanted.
+class NeighborIndex:
+    @property
+    def order(self) -> _Rows: ...
+    @property
+    def points(self) -> Any: ...
+    def search_own(
+        self,
+        rows: _Rows,
+        distances: NDArray[Any],
+        numbering: Numbering,
+        stride: int,
+        workers: Workers,
+        /,
+    ) -> int: ...
+    def search(
+        self, queries: Any, rows: _Rows, distances: NDArray[Any], workers: Workers, /
+    ) -> None: ...
+
+class TreeIndex(NeighborIndex):
+    def __init__(self, points: _Floats, rows: _Rows, terms: object, workers: Workers, /) -> None: ...
+
+class TileIndex(NeighborIndex):
+    def __init__(self, points: NDArray[Any], rows: _Rows, workers: Workers, /) -> None: ...
+    @property
+    def sketch_width(self) -> int: ...
+
+class ShortTileIndex(NeighborIndex):
+    def __init__(self, points: NDArray[Any], rows: _Rows, workers: Workers, /) -> None: ...
+    @property
+    def sketch_width(self) -> int: ...
+
+class SparseIndex(NeighborIndex):
+    def __init__(self, points: Any, /) -> None: ...
+
+class Descent:
+    def __init__(self, index: NeighborIndex, width: int, seed: int, workers: Workers, /) -> None: ...
+    def improve(self, breadth: int, workers: Workers, /) -> int: ...
+    def write(self, positions: _Rows, rows: _Rows, distances: NDArray[Any], /) -> None: ...
+
+class SalienceRule:
+    def __init__(self, min_cluster_size: float, guard: float, bar_factor: float, /) -> None: ...
 
 def supported_simd_paths() -> list[SimdPath]: ...
 def simd_path() -> SimdPath: ...
@@ -116,3 +164,50 @@ def search_mixtures(
     workers: Workers,
     /,
 ) -> list[tuple[Shape, _Fields, float, float]]: ...
+def write_points(
+    table: TableView,
+    fills: ArrayLike,
+    centres: ArrayLike,
+    scales: ArrayLike,
+    points: NDArray[Any],
+    first_column: int,
+    workers: Workers,
+    /,
+) -> None: ...
+def distinct_rows(points: NDArray[Any], /) -> tuple[_Rows, _Rows]: ...
+def round_trip_ranks(neighbors: _Rows, reach: int, workers: Workers, /) -> NDArray[np.uint8]: ...
+def core_numbers(starts: ArrayLike, partners: _Rows, workers: Workers, /) -> _Rows: ...
+def merge_tree(
+    index: NeighborIndex,
+    neighbors: _Rows,
+    distances: NDArray[Any],
+    weights: ArrayLike,
+    in_background: ArrayLike,
+    width: int,
+    reach: int,
+    least_distance: float,
+    horizon: float,
+    core_order: int,
+    rule: SalienceRule,
+    workers: Workers,
+    /,
+) -> _Fields: ...
+def count_votes(
+    neighbors: _Rows,
+    distances: NDArray[Any],
+    reach: int,
+    horizon: float,
+    labels: _Rows,
+    own: _Rows,
+    workers: Workers,
+    /,
+) -> tuple[_Rows, NDArray[np.float32]]: ...
+def spread_labels(
+    neighbors: _Rows,
+    distances: NDArray[Any],
+    reach: int,
+    horizon: float,
+    labels: _Rows,
+    workers: Workers,
+    /,
+) -> _Rows: ...

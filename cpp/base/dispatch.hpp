@@ -16,7 +16,9 @@ inline std::vector<SimdPath> supported_simd_paths() {
     std::vector paths{SimdPath::baseline};
 #ifdef __x86_64__
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2")) paths.push_back(SimdPath::avx2);
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        paths.push_back(SimdPath::avx2);
+    }
     if (__builtin_cpu_supports("avx512dq")) paths.push_back(SimdPath::avx512);
 #endif
     return paths;
@@ -26,7 +28,7 @@ inline std::atomic<SimdPath> active_simd_path{SimdPath::baseline};
 
 #ifdef __x86_64__
 template <class Kernel>
-[[gnu::target("avx2")]] auto run_on_avx2(const Kernel& kernel) {
+[[gnu::target("avx2,fma")]] auto run_on_avx2(const Kernel& kernel) {
     return kernel.template operator()<Lanes<32>>();
 }
 

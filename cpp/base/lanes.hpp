@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/matrix.hpp"
+#include "base/registers.hpp"
 
 // Code must be inlined into a wrapper of dispatch.hpp to be compiled for that instruction set.
 #define PYCLUST_INLINE __attribute__((always_inline))
@@ -19,15 +20,11 @@ namespace pyclust {
 
 inline constexpr Index lane_count = 8;
 
-template <class Scalar, int RegisterBytes>
-struct Register {
-    using Type [[gnu::vector_size(RegisterBytes)]] = Scalar;
-};
-
 template <int RegisterBytes, class Scalar = double>
 class Lanes {
    public:
     using Bits = Lanes<RegisterBytes, std::uint64_t>;
+    static constexpr int register_bytes = RegisterBytes;
 
     Lanes() = default;
 
@@ -45,6 +42,13 @@ class Lanes {
             std::memcpy(&result.parts_[i], source + i * width, RegisterBytes);
         }
         return result;
+    }
+
+    // Floats widen exactly.
+    PYCLUST_INLINE static Lanes load(const float* source) {
+        std::array<Scalar, lane_count> widened;
+        for (Index i = 0; i < lane_count; ++i) widened[i] = source[i];
+        return load(widened.data());
     }
 
     PYCLUST_INLINE void store(Scalar* target) const {
@@ -102,6 +106,16 @@ class Lanes {
 
     PYCLUST_INLINE Lanes where_not_nan(const Lanes& then, const Lanes& otherwise) const {
         return where_equal(*this, *this, then, otherwise);
+    }
+
+    PYCLUST_INLINE friend bool any_less(const Lanes& a, const Lanes& b) {
+        std::uint32_t bits = 0;
+        for (Index i = 0; i < part_count; ++i) bits |= bits_where_less(a.parts_[i], b.parts_[i]);
+        return bits != 0;
+    }
+
+    PYCLUST_INLINE friend Lanes abs(const Lanes& a) {
+        return (a.template as<std::uint64_t>() & (~std::uint64_t{0} >> 1U)).template as<Scalar>();
     }
 
     PYCLUST_INLINE friend Lanes sqrt(const Lanes& a) {

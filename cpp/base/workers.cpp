@@ -63,6 +63,13 @@ void Workers::for_each(Index count, const std::function<void(Index)>& task) {
     if (failure) std::rethrow_exception(failure);
 }
 
+void Workers::for_ranges(Index count, Index size, const std::function<void(Index, Index)>& task) {
+    for_each(divide_up(count, size), [&](Index range) {
+        checkpoint();
+        task(range * size, std::min(count, (range + 1) * size));
+    });
+}
+
 void Workers::expect_steps(Index steps) {
     steps_expected_ = std::max<Index>(steps, 1);
     steps_done_ = 0;

@@ -23,6 +23,9 @@ class Workers {
     // `count` must not depend on the thread count: then no result does either.
     void for_each(Index count, const std::function<void(Index)>& task);
 
+    // Runs task(begin, end) on consecutive ranges of `size` that cover 0 to `count`.
+    void for_ranges(Index count, Index size, const std::function<void(Index, Index)>& task);
+
     void expect_steps(Index steps);
 
     // Long loops call this from any thread. It throws once the work is cancelled.

@@ -22,6 +22,8 @@ using namespace py::literals;
 void bind_base(py::module_& module);
 void bind_distance(py::module_& module);
 void bind_mixture(py::module_& module);
+void bind_neighbors(py::module_& module);
+void bind_roundtrip(py::module_& module);
 void bind_twostep(py::module_& module);
 
 template <class Scalar>
@@ -39,6 +41,18 @@ std::span<Scalar> mutable_span_of(Array<Scalar>& array) {
 
 inline void require(bool holds, const std::string& expectation) {
     if (!holds) throw py::value_error("the core expected " + expectation);
+}
+
+inline void require_below(std::span<const std::int32_t> indices, Index limit,
+                          const std::string& expectation) {
+    std::uint32_t largest = 0;  // of which a negative index is the very largest
+    for (const std::int32_t index : indices) largest = std::max(largest, static_cast<std::uint32_t>(index));
+    require(indices.empty() || largest < limit, expectation);
+}
+
+template <class Values>
+auto array_of(const Values& values) {
+    return Array<typename Values::value_type>(std::ssize(values), values.data());
 }
 
 inline Matrix matrix_field(py::handle record, const char* name, Index rows, Index columns) {

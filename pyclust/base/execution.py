@@ -7,8 +7,10 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import partial
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from pyclust import _core
 from pyclust.base.errors import InputError
@@ -34,6 +36,16 @@ def _setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
 def using_threads(n_threads: int | None) -> AbstractContextManager[None]:
     """Limits the core to so many threads. None keeps the present limit, at first all cores."""
     return _setting(_threads, n_threads or _threads.get())
+
+
+def serial_linear_algebra() -> AbstractContextManager[Any]:
+    """On a sample, BLAS's threads only wait for each other, and sums would depend on their number."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def watching_progress(listener: Listener) -> AbstractContextManager[None]:

@@ -67,11 +67,28 @@ def complaint(error: ErrorDetails) -> str:
 
 def refusal(failure: PydanticError, model: type[Settings]) -> InputError:
     """For settings that were given as keywords."""
-    error = failure.errors()[0]
-    name = str(error["loc"][0])
+    error = min(failure.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    name = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
-        return InputError(f"There is no setting '{name}'. {suggestion(name, model.model_fields)}")
+        advice = suggestion(name, model.model_fields) if len(error["loc"]) == 1 else ""
+        return InputError(f"There is no setting '{name}'. {advice}".rstrip())
+    if error["type"] == "missing":
+        return InputError(f"{name} is missing.")
     return InputError(f"{name} {complaint(error)}.")
+
+
+def checked(options: type[Value], keywords: dict[str, Any]) -> Value:
+    """The dataclass of options, or a plain error about the first wrong keyword."""
+    model = settings_model(options)  # type: ignore[arg-type]
+    # NumPy's scalars have `item`, and are what a loop over an array of settings gives.
+    plain = {
+        name: value.item() if getattr(value, "ndim", None) == 0 else value
+        for name, value in keywords.items()
+    }
+    try:
+        return options(**dict(model(**plain)))
+    except PydanticError as failure:
+        raise refusal(failure, model) from None
 
 
 def _as_text(value: Any) -> Any:

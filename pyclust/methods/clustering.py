@@ -13,6 +13,7 @@ from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.options import expecting, option
 from pyclust.base.records import Record
 from pyclust.methods.importance import column_importance
+from pyclust.methods.intake import InputNeeds
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
@@ -25,6 +26,11 @@ ClusterCount = Annotated[
     Annotated[int, Field(ge=1, le=MOST_CLUSTERS)] | Literal["auto"],
     expecting(f"'auto' or a whole number from 1 to {MOST_CLUSTERS}"),
 ]
+
+
+def ranks_by_size(sizes: Floats | Integers) -> Integers:
+    """The label of each group, if labels run from 0 by falling size."""
+    return np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
 
 
 @dataclass
@@ -79,6 +85,7 @@ class CountChoice:
     chosen: int
     runner_up: int | None
     reason: str
+    higher_is_better: bool = False
 
     def __post_init__(self) -> None:
         # Counts come out of a pandas index as NumPy integers, which JSON does not take.
@@ -104,6 +111,10 @@ class Clustering:
     @cached_property
     def importance(self) -> pd.Series:
         return column_importance(self.summary)
+
+    def assignment(self, table: Table) -> Assignment:
+        """Of the training rows, with their confidences."""
+        return self.model.assign(table, "confidences")
 
     @property
     def sizes(self) -> Integers:
@@ -139,13 +150,17 @@ class Method(ABC):
     def description(self) -> str: ...
 
     @property
+    @abstractmethod
+    def input_needs(self) -> InputNeeds: ...
+
+    @property
     def standardises(self) -> bool:
         """Whether it gives each numeric column one scale, whatever a step did."""
         return True
 
-    @property
-    def takes_categories(self) -> bool:
-        return True
+    def for_input(self, *, has_own_scales: bool) -> Self:
+        """With the options settled that depend on whether the user has scaled the columns."""
+        return self
 
     @property
     def given_count(self) -> int | None:

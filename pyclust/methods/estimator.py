@@ -5,18 +5,18 @@ import textwrap
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.arrays import Flags, Integers
 from pyclust.base.errors import warn
 from pyclust.base.execution import using_threads
-from pyclust.base.options import refusal, settings_model
+from pyclust.base.options import checked, settings_model
 from pyclust.methods.clustering import Assignment, Clustering, Detail, Method
 from pyclust.methods.intake import Training, prepare_training
 from pyclust.table.columns import Table
+from pyclust.table.convert import is_frame
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -38,19 +38,15 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the clusters of X: a DataFrame, anything with an Arrow stream, or a 2-D array."""
-        method = self._checked_method()
+        method = self._checked_method().for_input(has_own_scales=not is_frame(X))
         with using_threads(method.n_threads):
-            training = prepare_training(X, flags=method.takes_categories)
+            training = prepare_training(X, method.input_needs)
             self._keep(method.cluster(training.batches), training)
         return self
 
     def predict(self, X: Any) -> Integers:
         """Each row's cluster, or -1. Columns match by name, and only the inputs are needed."""
         return self._assign(X).labels
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The probability of each cluster, of shape (rows, n_clusters_)."""
-        return self._assign(X, "probabilities").probabilities
 
     def predict_outliers(self, X: Any) -> Flags:
         """Whether each row fits no cluster, whether or not such rows are labelled -1."""
@@ -62,16 +58,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return tags
 
     def _checked_method(self) -> Any:
-        values = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name in settings_model(self.method).model_fields
-            for value in [getattr(self, name)]
-        }
-        try:
-            settings_model(self.method)(**values)
-        except ValidationError as failure:
-            raise refusal(failure, settings_model(self.method)) from None
-        return self.method(**values).resolved()
+        keywords = {name: getattr(self, name) for name in settings_model(self.method).model_fields}
+        return checked(self.method, keywords).resolved()
 
     def input_table(self, X: Any) -> Table:
         """The columns that the method sees for the rows of X."""

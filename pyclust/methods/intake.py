@@ -1,6 +1,6 @@
 """From what an estimator is given to what its method sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,20 @@ from sklearn.utils import check_array
 from pyclust.base.errors import InputError
 from pyclust.prepare.preparation import Preparation, Preparer
 from pyclust.table.batches import Batches
-from pyclust.table.columns import Table
+from pyclust.table.columns import Kind, Table
 from pyclust.table.conform import conform, reveal_text
 from pyclust.table.convert import as_frame, from_array, from_frame, is_frame, named_columns
 from pyclust.table.options import CellOptions
 from pyclust.table.roles import infer_roles
+
+
+@dataclass(frozen=True)
+class InputNeeds:
+    """What a method asks of the choice of its input columns."""
+
+    flags: bool = True  # take columns of 0 and 1 as categories
+    constants: bool = True  # set constant columns aside
+    kinds: dict[str, Kind] = field(default_factory=dict)  # columns that it names, and as what
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,10 @@ class Training:
     intake: Intake
     batches: Batches
     notes: list[str]
+    row_names: pd.Index | None
 
 
-def prepare_training(X: Any, *, flags: bool, constants: bool = True) -> Training:
+def prepare_training(X: Any, needs: InputNeeds) -> Training:
     if is_frame(X):
         frame = as_frame(X)
         table, trusted = from_frame(frame), []
@@ -69,10 +79,10 @@ def prepare_training(X: Any, *, flags: bool, constants: bool = True) -> Training
     table, formats, notes = reveal_text(table, texts)
     batches = Batches([table])
     batches.require_finite()
-    roles = infer_roles(batches, set(trusted), flags=flags, constants=constants)
-    prepared = Preparer(batches, roles).count_days().finish(constants=constants)
+    roles = infer_roles(batches, {*trusted, *needs.kinds}, flags=needs.flags, constants=needs.constants)
+    prepared = Preparer(batches, roles).count_days().finish(constants=needs.constants)
     intake = Intake(list(table.columns), is_frame(X), formats, prepared.preparation)
-    return Training(intake, prepared.inputs, [*notes, *prepared.notes])
+    return Training(intake, prepared.inputs, [*notes, *prepared.notes], frame.index if is_frame(X) else None)
 
 
 def _checked_array(X: Any) -> Any:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
 from pyclust.base.errors import InputError
+from pyclust.base.execution import serial_linear_algebra
 from pyclust.base.options import expecting
 from pyclust.base.wording import quoted
 from pyclust.expression.tree import call, column
@@ -42,9 +42,7 @@ class Pca(ColumnStep):
         sample = draw_sample(chosen)
         coding = Coding.fit(sample, chosen.summary)
         rows = coding.apply(sample).numbers * np.sqrt(sample.weights)[:, None]
-        with threadpool_limits(
-            1
-        ):  # or the last digits, and then the sample, could follow the threads
+        with serial_linear_algebra():
             _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
         if not sizes.any():
             raise InputError("These columns do not vary, so they have no components.")

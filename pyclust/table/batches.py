@@ -8,7 +8,7 @@ import numpy as np
 
 from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError
-from pyclust.table.columns import Kind, Table
+from pyclust.table.columns import Kind, Table, stack
 from pyclust.table.summary import Summary, summarise
 
 LARGEST_NUMBER = 1e100  # whose squares can still be added up
@@ -38,6 +38,10 @@ class Batches:
         """`labels` has an array per batch."""
         pairs = zip(self, labels, strict=True)
         return reduce(Summary.merge, (summarise(table, each, groups) for table, each in pairs))
+
+    def whole(self) -> Table:
+        """For a method that needs all rows at once."""
+        return stack(self._tables)
 
     def map(self, change: Callable[[Table], Table]) -> "Batches":
         return Batches([change(table) for table in self])

@@ -1,9 +1,11 @@
 """TwoStep as a scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
 
+from pyclust.base.arrays import Floats
 from pyclust.base.execution import using_threads
 from pyclust.methods.estimator import Clusterer
 from pyclust.methods.intake import Training, prepare_training
@@ -37,6 +39,10 @@ class TwoStep(Clusterer, TwoStepMethod):
 
     method = TwoStepMethod
 
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each cluster, of shape (rows, n_clusters_)."""
+        return self._assign(X, "probabilities").probabilities
+
     @available_if(_is_classic)
     def partial_fit(self, X: Any, y: object = None) -> Self:
         """Adds rows to the CF-tree and clusters it again, so labels may change between calls.
@@ -48,7 +54,7 @@ class TwoStep(Clusterer, TwoStepMethod):
         with using_threads(method.n_threads):
             training = None
             if tree is None:  # later rows may vary where these are constant
-                training = prepare_training(X, flags=method.takes_categories, constants=False)
+                training = prepare_training(X, replace(method.input_needs, constants=False))
             batches = training.batches if training else Batches([self.input_table(X)])
             self._keep(method.cluster_further(batches, tree), training)
         return self

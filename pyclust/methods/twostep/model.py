@@ -10,7 +10,7 @@ from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.records import Array
 from pyclust.base.wording import counted
-from pyclust.methods.clustering import NOISE, Assignment, CountChoice, Detail, Model
+from pyclust.methods.clustering import NOISE, Assignment, CountChoice, Detail, Model, ranks_by_size
 from pyclust.methods.twostep.clusters import ClusterFeatures, Mixture
 from pyclust.methods.twostep.gaussians import Gaussians
 from pyclust.prepare.coding import Coding
@@ -72,7 +72,7 @@ class TwoStepModel(Model):
 
     def ranked_by(self, sizes: Floats) -> "TwoStepModel":
         """Numbers the clusters from the largest down."""
-        return self.replace(labels=np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32))
+        return self.replace(labels=ranks_by_size(sizes))
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pyclust.base.errors import InputError
 from pyclust.base.options import option
 from pyclust.methods.clustering import MOST_CLUSTERS, Method
+from pyclust.methods.intake import InputNeeds
 from pyclust.table.sample import SAMPLE_SIZE
 
 MOST_TREE_ENTRIES = 4096
@@ -82,6 +83,10 @@ class TwoStepOptions(Method):
     @property
     def takes_categories(self) -> bool:
         return self.distance != "euclidean"
+
+    @property
+    def input_needs(self) -> InputNeeds:
+        return InputNeeds(flags=self.takes_categories)
 
     @property
     def most_clusters(self) -> int:

@@ -1,0 +1,71 @@
+"""The options that say how far apart two rows are."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+from pyclust.base.errors import InputError
+from pyclust.base.options import expecting, option
+from pyclust.methods.intake import InputNeeds
+from pyclust.methods.neighbors.distance import (
+    Distance,
+    Metric,
+    kinds_needed,
+    parts_of,
+    settle_metric,
+)
+from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.table.batches import Batches
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DistanceOptions:
+    metric: Metric | None = option(
+        None,
+        "`euclidean` counts unequal categories as one unit apart. `cosine` compares directions. "
+        "`mixed` is the declared `distance`, or else the mean of a scaled or categorical part per "
+        "column. By default `euclidean`, or `mixed` if a distance is declared.",
+    )
+    distance: Distance | None = option(
+        None,
+        "The parts of a mixed distance, such as `{kind: relative, columns: [spend], weight: 2}`. "
+        "Columns that no part names are not used.",
+    )
+    scale: Annotated[bool | Literal["auto"], expecting("true, false or 'auto'")] = option(
+        "auto",
+        "Whether the euclidean metric standardises the numbers. `auto` does so for a table, but "
+        "not for an array, a sparse matrix, or after a `scale` or `pca` step.",
+    )
+
+    def with_settled_metric(self) -> Self:
+        parts = parts_of(self.distance)
+        return replace(self, metric=settle_metric(self.metric, parts), distance=parts or None)
+
+    def for_input(self, *, has_own_scales: bool) -> Self:
+        return replace(self, scale=not has_own_scales) if self.scale == "auto" else self
+
+    @property
+    def input_needs(self) -> InputNeeds:
+        return InputNeeds(
+            flags=self.metric != "cosine",
+            # A constant adds nothing to a difference, but it is part of a direction.
+            constants=self.metric != "cosine" and not self.distance,
+            kinds=kinds_needed(self.distance or []),
+        )
+
+    def space_of(self, rows: Any) -> TableSpace | SparseSpace:
+        """For batches of a table, or a sparse matrix."""
+        metric = self.metric or "euclidean"
+        if isinstance(rows, Batches):
+            return TableSpace.fit(rows, metric, self.distance or [], self.scale is True)
+        if self.scale is True:
+            raise InputError("A sparse matrix cannot be standardised. Set scale to false.")
+        return SparseSpace.fit(rows, metric)
+
+
+def fitting_count(setting: str, wanted: int, rows: int, having: str) -> tuple[int, list[str]]:
+    """As many neighbours as wanted or as there are, and a warning if those are fewer."""
+    if rows < 2:
+        raise InputError(f"With only {having}, no row has a neighbour.")
+    if wanted < rows:
+        return wanted, []
+    return rows - 1, [f"{setting} was lowered from {wanted} to {rows - 1}: there are only {having}."]

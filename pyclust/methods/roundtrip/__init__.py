@@ -1,0 +1,1 @@
+"""Round-Trip kNN. docs/roundtrip.md describes the method."""

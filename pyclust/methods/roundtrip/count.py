@@ -1,0 +1,40 @@
+"""Why there are so many clusters, for the report."""
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.wording import counted
+from pyclust.methods.clustering import CountChoice
+from pyclust.methods.roundtrip.merge_tree import margins
+from pyclust.methods.roundtrip.options import RoundTripOptions
+from pyclust.methods.roundtrip.partition import Partition
+
+_COUNTS_BELOW, _COUNTS_ABOVE = 15, 5
+
+
+def explain_count(partition: Partition, found: int, options: RoundTripOptions) -> CountChoice:
+    ranked = partition.saliences
+    most = max(found, min(found + _COUNTS_ABOVE, len(ranked)))
+    criteria = pd.DataFrame(
+        {"salience": np.pad(ranked, (0, most))[:most], "margin": margins(ranked, most)},
+        pd.RangeIndex(1, most + 1, name="n_clusters"),
+    ).loc[found - _COUNTS_BELOW :]
+    if options.given_count:
+        reason = "The count was given."
+        if partition.refinements:
+            reason += " The graph did not show so many clearly, and a Gaussian mixture did better."
+        return CountChoice(criteria, "salience", found, None, reason, higher_is_better=True)
+
+    pieces = partition.cut.size
+    reason = (
+        f"In the graph, {pieces} groups stand out with a salience of at least "
+        f"{options.min_salience:g}, where 1 is the deepest valley that chance would dig."
+        if pieces > 1
+        else "No part of the graph stands out from the rest by more than chance would give."
+    )
+    if partition.refinements:
+        split = counted(len(partition.refinements), "group")
+        reason += f" A Gaussian mixture found a clear valley inside {split}."
+    others = criteria["margin"].drop(found)
+    runner_up = others.idxmax() if others.any() else None
+    return CountChoice(criteria, "salience", found, runner_up, reason, higher_is_better=True)

@@ -1,0 +1,65 @@
+"""The last step of a fit: noise, and numbers for the clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.methods.clustering import NOISE, ranks_by_size
+from pyclust.methods.roundtrip.model import NoiseRule
+from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
+from pyclust.methods.roundtrip.options import RoundTripOptions
+from pyclust.methods.roundtrip.partition import Partition
+from pyclust.methods.roundtrip.refine import Refinement
+
+_LEAST_RADIUS = 1e-30
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The arrays have an entry per node."""
+
+    labels: Integers
+    scores: Floats
+    outliers: Flags
+    noise: NoiseRule
+    refinements: list[Refinement]
+
+
+def label_nodes(
+    around: Neighborhoods,
+    partition: Partition,
+    radii: Floats,
+    background_radius: float | None,
+    options: RoundTripOptions,
+) -> Labelling:
+    labels = partition.labels.copy()
+    medians = pd.Series(radii).groupby(labels).median().reindex(range(labels.max() + 1))
+    noise = NoiseRule(
+        usual_radii=np.fmax(medians.fillna(medians.median()).to_numpy(float), _LEAST_RADIUS),
+        factor=options.noise_factor,
+        trim=options.trim,
+        background_radius=background_radius,
+    )
+    scores = noise.scores(radii, labels)
+    if partition.reach > 1:
+        labels[noise.flags(around.lists, scores, partition.cut.pieces == NOISE)] = NOISE
+
+    # A row that occurs often is no stray, however far from others it lies.
+    piles = np.flatnonzero((labels == NOISE) & (around.weights >= options.min_cluster_size))
+    usual_radii = noise.usual_radii
+    if not options.given_count:
+        labels[piles], scores[piles] = len(usual_radii) + np.arange(len(piles)), 1
+        usual_radii = np.append(usual_radii, np.full(len(piles), np.median(usual_radii)))
+
+    sizes = np.bincount(labels - NOISE, around.copies, len(usual_radii) + 1)[1:]
+    ranks = np.append(np.where(sizes > 0, ranks_by_size(sizes), NOISE), NOISE).astype(np.int32)
+    by_rank = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    return Labelling(
+        ranks[labels],
+        scores,
+        (labels == NOISE) | (scores > noise.factor),
+        noise.replace(usual_radii=usual_radii[by_rank]),
+        [each.replace(labels=ranks[each.labels]) for each in partition.refinements],
+    )

@@ -1,0 +1,54 @@
+"""The clusters merged step by step, the least salient split first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Floats, Integers
+from pyclust.methods.clustering import NOISE, ranks_by_size
+from pyclust.methods.graph.components import linked
+from pyclust.methods.graph.hierarchy import Hierarchy, stack_layers
+from pyclust.methods.roundtrip.merge_tree import Cut
+
+_MOST_LEVELS = 8
+
+
+@dataclass(frozen=True)
+class Levels:
+    groups: Integers  # levels x clusters, finest first
+    # The least salience between a level's groups: 0 for the mixture's, infinite without an edge.
+    saliences: Floats
+
+    def of(self, labels: Integers) -> Integers:
+        """Rows x levels."""
+        return np.vstack([self.groups.T, np.full(len(self.groups), NOISE)]).astype(np.int32)[labels]
+
+    def hierarchy(self, labels: Integers) -> Hierarchy:
+        return stack_layers(zip(self.saliences[::-1], self.of(labels).T[::-1], strict=True))
+
+
+def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
+    """Each cluster follows the piece of the graph that holds most of it."""
+    clusters = int(labels.max()) + 1
+    sizes = np.bincount(labels - NOISE, copies)[1:]
+    pieces = max(cut.size, int(cut.ends.max(initial=0)) + 1)
+    is_placed = (labels != NOISE) & (cut.pieces != NOISE)
+    pairs = pd.Series(labels[is_placed].astype(np.int64) * pieces + cut.pieces[is_placed])
+    cluster, piece = np.divmod(pairs.value_counts(sort=False).sort_values(kind="stable").index, pieces)
+    homes = np.arange(clusters) + pieces  # where no piece holds any of it
+    homes[cluster] = piece
+
+    steps = np.unique(np.append(cut.saliences, np.inf))
+    # Where there are many, the levels that last longest: from one salience to a much higher one.
+    lifetimes = np.append(np.inf, steps[1:] / steps[:-1])
+    groups, saliences = [np.arange(clusters)], [0.0]
+    for step in np.sort(steps[np.argsort(-lifetimes, kind="stable")[: _MOST_LEVELS - 1]]):
+        merged = linked(pieces + clusters, *cut.ends[:, cut.saliences < step])[homes]
+        merged = np.unique(merged, return_inverse=True)[1]
+        if merged.max() == groups[-1].max():
+            saliences[-1] = step
+        elif merged.any():
+            groups.append(ranks_by_size(np.bincount(merged, sizes))[merged])
+            saliences.append(step)
+    return Levels(np.array(groups), np.array(saliences))

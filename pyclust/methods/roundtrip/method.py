@@ -1,0 +1,163 @@
+"""A Round-Trip kNN fit from start to end."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pyclust.base.arrays import Floats
+from pyclust.base.wording import counted
+from pyclust.methods.clustering import NOISE, Assignment, Clustering
+from pyclust.methods.graph.edges import EdgeGraphs
+from pyclust.methods.graph.graphs import Graphs
+from pyclust.methods.neighbors.distance import require_columns
+from pyclust.methods.neighbors.search import Neighbors
+from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.methods.roundtrip.background import background_radius, mean_distances, near_radii
+from pyclust.methods.roundtrip.count import explain_count
+from pyclust.methods.roundtrip.labelling import label_nodes
+from pyclust.methods.roundtrip.levels import Levels, nest_clusters
+from pyclust.methods.roundtrip.merge_tree import Cut
+from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
+from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
+from pyclust.methods.roundtrip.options import RoundTripOptions
+from pyclust.methods.roundtrip.partition import find_partition
+from pyclust.methods.neighbors.cloud import Cloud
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
+from pyclust.table.summary import Summary
+
+_CONTRAST_RANK, _LEAST_CONTRAST = 10, 1.2
+
+
+@dataclass(kw_only=True)
+class RoundTripClustering(Clustering):
+    model: RoundTripModel
+    graphs: Graphs  # of the rows or, for an edge list, of its edges
+    cloud: Cloud  # the nodes that were clustered
+    lists: Neighbors
+    nodes: Any  # of each row among those; -1 for a node without edges
+    node_scores: Floats
+    cut: Cut
+
+    @property
+    def outlier_scores(self) -> Floats:
+        return np.append(self.node_scores, np.inf)[self.nodes]
+
+    @cached_property
+    def levels(self) -> Levels:
+        return nest_clusters(self.model.labels, np.bincount(self.nodes + 1)[1:], self.cut)
+
+    def assignment(self, table: Table) -> Assignment:
+        shares = np.ones(1)
+        if self.model.width:
+            shares = self.model.votes(self.cloud, self.lists, self.model.labels)[1]
+        return Assignment(
+            labels=self.labels,
+            outliers=np.append(self.model.outliers, True)[self.nodes],
+            best_scores=np.empty(0),
+            confidences=np.where(self.labels == NOISE, np.nan, shares[self.nodes]).astype(float),
+            probabilities=np.empty((0, 0)),
+        )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RoundTripMethod(RoundTripOptions):
+    def check(self, batches: Batches) -> None:
+        require_columns(self.distance or [], batches.kinds)
+        self.space_of(batches)
+
+    def cluster(self, batches: Batches) -> RoundTripClustering:
+        table, space = batches.whole(), self.space_of(batches)
+        result = self.cluster_points(space, self.neighborhoods(space.cloud(table)))
+        summary = Batches([table]).summarise_groups([result.labels], result.model.n_clusters)
+        return replace(result, summary=summary)
+
+    def cluster_matrix(self, matrix: Any) -> RoundTripClustering:
+        space = self.space_of(matrix)
+        return self.cluster_points(space, self.neighborhoods(space.cloud(matrix)))
+
+    def cluster_edges(self, graphs: EdgeGraphs) -> RoundTripClustering:
+        """Nodes are alike if they have the same contacts."""
+        has_edges = graphs.has_edges
+        contacts = graphs.contacts()[has_edges]
+        space = SparseSpace.fit(contacts, "cosine").replace(source="edges")
+        result = self.cluster_points(space, self.neighborhoods(space.cloud(contacts)))
+        nodes = np.full(graphs.size, -1, np.int32)
+        nodes[has_edges] = result.nodes
+        labels = np.append(result.model.labels, np.int32(NOISE))[nodes]
+        return replace(result, labels=labels, nodes=nodes, graphs=graphs)
+
+    def neighborhoods(self, cloud: Cloud) -> Neighborhoods:
+        return find_neighborhoods(cloud, self, self.seed)
+
+    def cluster_points(
+        self, space: TableSpace | SparseSpace, around: Neighborhoods
+    ) -> RoundTripClustering:
+        random, lists, cloud = np.random.default_rng(self.seed), around.lists, around.cloud
+        radii = mean_distances(lists.distances) if around.width else np.zeros(1)
+        limit = background_radius(around, random) if self.background and around.width else None
+        in_background = near_radii(lists) >= limit if limit else np.zeros(around.size, bool)
+        partition = find_partition(around, in_background, radii, self, random)
+        labelling = label_nodes(around, partition, radii, limit, self)
+
+        model = RoundTripModel(
+            space=space,
+            points=None if cloud.is_sparse else cloud.points,
+            sparse_points=SparseRows.of(cloud.points) if cloud.is_sparse else None,
+            labels=labelling.labels,
+            outliers=labelling.outliers,
+            reaches=lists.distances[:, partition.reach - 1].copy() if around.width else radii,
+            width=around.width,
+            reach=partition.reach,
+            core_order=self.core_order,
+            noise=labelling.noise,
+            refinements=labelling.refinements,
+        )
+        sizes = np.bincount(model.labels - NOISE, around.copies)[1:]
+        return RoundTripClustering(
+            model=model,
+            labels=model.labels[around.nodes],
+            summary=Summary(sizes, {}, {}),
+            choice=explain_count(partition, model.n_clusters, self),
+            warnings=[*around.warnings, *self._warnings(around, model.n_clusters)],
+            facts=_facts(around, int(around.copies[in_background].sum())),
+            graphs=around.graphs,
+            cloud=cloud,
+            lists=lists,
+            nodes=around.nodes,
+            node_scores=labelling.scores,
+            cut=partition.cut,
+        )
+
+    def _warnings(self, around: Neighborhoods, found: int) -> list[str]:
+        warnings = []
+        if self.given_count and found < self.given_count:
+            cause = f"no more groups of at least {self.min_cluster_size} rows stand apart."
+            if around.size < self.given_count:
+                cause = "there are too few distinct rows."
+            warnings.append(
+                f"Found {counted(found, 'cluster')}, not the {self.given_count} asked for: {cause}"
+            )
+        if around.width >= _CONTRAST_RANK:
+            ratio = np.median(around.graphs.distance_ratios(_CONTRAST_RANK))
+            if ratio < _LEAST_CONTRAST:
+                warnings.append(
+                    f"Distances have little contrast: the {_CONTRAST_RANK}th neighbour is usually "
+                    f"only {ratio:.2f} times as far as the first. Fewer columns or a pca step may "
+                    "show more."
+                )
+        return warnings
+
+
+def _facts(around: Neighborhoods, background_rows: int) -> list[str]:
+    recall = around.lists.recall
+    search = "exactly" if recall is None else f"by NN-descent, with a recall of {recall:.3f}"
+    facts = [
+        f"The {around.width} nearest neighbours of {counted(around.size, 'distinct row')} were "
+        f"found {search}, and K is {around.k}."
+    ]
+    if background_rows:
+        facts.append(f"An even background of {counted(background_rows, 'row')} is labelled noise.")
+    return facts

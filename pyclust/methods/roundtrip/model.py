@@ -1,0 +1,130 @@
+"""A fitted Round-Trip kNN model. It keeps the distinct rows, and labels new ones by their votes."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from pyclust import _core
+from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.errors import InputError
+from pyclust.base.execution import workers
+from pyclust.base.records import Array, Record
+from pyclust.methods.clustering import NOISE, Assignment, Detail, Model
+from pyclust.methods.neighbors.cloud import Cloud, Points
+from pyclust.methods.neighbors.search import Index, Neighbors
+from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.methods.roundtrip.background import mean_distances, near_radii
+from pyclust.methods.roundtrip.refine import Refinement
+from pyclust.table.summary import Summary
+
+_ROWS_AT_ONCE = 2**18
+
+
+class SparseRows(Record):
+    data: Array
+    indices: Array
+    indptr: Array
+    columns: int
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "SparseRows":
+        columns = matrix.shape[1]
+        return cls(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, columns=columns)
+
+    def matrix(self) -> sparse.csr_array:
+        shape = len(self.indptr) - 1, self.columns
+        matrix = sparse.csr_array((self.data, self.indices, self.indptr), shape)
+        matrix.check_format(full_check=True)
+        return matrix
+
+
+class NoiseRule(Record):
+    usual_radii: Array  # per cluster, the median of its nodes' mean distances to their neighbours
+    factor: float
+    trim: float | None
+    background_radius: float | None
+
+    def scores(self, radii: Floats, labels: Integers) -> Floats:
+        """A row without a cluster is compared with the largest."""
+        return radii / self.usual_radii[np.maximum(labels, 0)]
+
+    def flags(self, lists: Neighbors, scores: Floats, outside_cores: Flags) -> Flags:
+        is_noise = outside_cores & (scores > self.factor)
+        if self.trim:
+            is_noise |= scores > self.trim
+        if self.background_radius:
+            is_noise |= near_radii(lists) >= self.background_radius
+        return is_noise
+
+
+class RoundTripModel(Model):
+    method: Literal["roundtrip"] = "roundtrip"
+    space: Annotated[TableSpace | SparseSpace, Field(discriminator="source")]
+    # These have an entry per node.
+    points: Array | None
+    sparse_points: SparseRows | None
+    labels: Array
+    outliers: Array
+    reaches: Array  # the distance to the last neighbour that can be a partner
+
+    width: int
+    reach: int
+    core_order: int
+    noise: NoiseRule
+    refinements: list[Refinement]
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.noise.usual_radii)
+
+    def assign(self, table: Any, *details: Detail) -> Assignment:
+        """Of a table or, if the model was fitted on one, a sparse matrix."""
+        if self.space.source == "edges":
+            raise InputError("A model of an edge list has labels only for its own nodes.")
+        cloud = self.space.cloud(table)
+        if "_index" not in vars(self):
+            own = self.sparse_points.matrix() if self.sparse_points else self.points
+            vars(self)["_index"] = Index(cloud.with_points(own))
+        blocks = [
+            self._assign(vars(self)["_index"], cloud.points[first : first + _ROWS_AT_ONCE])
+            for first in range(0, max(cloud.rows, 1), _ROWS_AT_ONCE)
+        ]
+        labels, outliers, shares = map(np.concatenate, zip(*blocks, strict=True))
+        return Assignment(labels, outliers, np.empty(0), shares, np.empty((0, 0)))
+
+    def treatments(self, summary: Summary) -> dict[str, str]:
+        return self.space.treatments(summary) if isinstance(self.space, TableSpace) else {}
+
+    def votes(self, cloud: Cloud, lists: Neighbors, own: Integers) -> tuple[Integers, Floats]:
+        """The winning label where `own` has none, and each label's share of the votes."""
+        stage = workers("Labelling rows")
+        return _core.count_votes(
+            lists.rows, lists.distances, self.reach, cloud.horizon, self.labels, own, stage
+        )
+
+    @cached_property
+    def _has_graph(self) -> bool:
+        return self.reach > 1
+
+    def _assign(self, index: Index, points: Points) -> tuple[Integers, Flags, Floats]:
+        lists = index.nearest(points, max(self.width, 1))
+        labels, _ = self.votes(index.cloud, lists, np.full(len(lists.rows), NOISE, np.int32))
+        for refinement in self.refinements:
+            inside = np.isin(labels, refinement.labels)
+            labels[inside] = refinement.assign(points[inside])
+
+        scores = self.noise.scores(mean_distances(lists.distances), labels)
+        near = slice(self.reach)
+        partners = (lists.distances[:, near] <= self.reaches[lists.rows[:, near]]).sum(axis=1)
+        if self._has_graph:
+            labels[self.noise.flags(lists, scores, partners < self.core_order)] = NOISE
+        outliers = (labels == NOISE) | (scores > self.noise.factor)
+
+        is_known = lists.distances[:, 0] == 0
+        known = lists.rows[is_known, 0]
+        labels[is_known], outliers[is_known] = self.labels[known], self.outliers[known]
+        shares = self.votes(index.cloud, lists, labels)[1]
+        return labels, outliers, np.where(labels == NOISE, np.nan, shares)

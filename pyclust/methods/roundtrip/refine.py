@@ -1,0 +1,180 @@
+"""A second opinion from a Gaussian mixture.
+
+Neighbours see a valley only if it is deep and well sampled. Small or overlapping groups, above all
+in several dimensions, need a model, which is trusted only as far as it describes the rows.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from pyclust.base.arrays import Floats, Integers
+from pyclust.base.execution import serial_linear_algebra
+from pyclust.base.records import Array, Record
+from pyclust.methods.clustering import NOISE
+from pyclust.methods.graph.components import linked
+from pyclust.methods.roundtrip.ellipses import Ellipses
+from pyclust.methods.roundtrip.evidence import agreement_with_neighbors, misfit, valley_score
+from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
+from pyclust.methods.twostep.search import Search, search_mixtures
+from pyclust.prepare.coding import CodedRows
+
+MOST_COMPONENTS = 100
+_MOST_COLUMNS = 64
+_FEW_COLUMNS = 3  # up to here the graph sees well, and the mixture must do more to overrule it
+_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COMPONENT, _MOST_ROWS_TESTED = 1000, 40, 20_000
+_LEAST_ROWS, _LEAST_ROWS_PER_COLUMN = 30, 10
+_MOST_PARTS = 4
+_LEAST_BIC_GAIN = 6  # "strong evidence" for Kass and Raftery (1995)
+_VARIANCE_FLOOR = 5e-4
+_LEAST_AGREEMENT = 1 / 3
+_NEAR_NEIGHBORS = 10
+_NO_EVIDENCE = 0.3  # chance gives such saliences in any table
+
+
+class Refinement(Record):
+    """It shares out the rows of some clusters anew."""
+
+    columns: Array
+    centres: Array
+    scales: Array
+    ellipses: Ellipses
+    labels: Array  # of each component
+
+    def assign(self, points: Floats) -> Integers:
+        with serial_linear_algebra():
+            rows = (points[:, self.columns] - self.centres) / self.scales
+            return self.labels[self.ellipses.best(rows)]
+
+
+@dataclass(frozen=True)
+class _Members:
+    """A random choice of some nodes, standardised."""
+
+    around: Neighborhoods
+    nodes: Integers
+    columns: Integers
+    centres: Floats
+    scales: Floats
+    rows: Floats
+
+    @classmethod
+    def draw(cls, around: Neighborhoods, nodes: Integers, random: np.random.Generator) -> Self:
+        nodes = random.choice(nodes, min(len(nodes), _MOST_ROWS_TESTED), replace=False)
+        points = around.cloud.points[nodes].astype(float)
+        columns = np.flatnonzero(np.ptp(points[:_SAMPLE_ROWS], axis=0))
+        points = points[:, columns]
+        # Rounded values would show a valley between any two steps.
+        gaps = np.diff(np.sort(points[:_SAMPLE_ROWS], axis=0), axis=0)
+        steps = [np.median(each[each > 0]) for each in gaps.T]
+        points += steps * random.uniform(-0.5, 0.5, points.shape)
+        centres, scales = points.mean(axis=0), points.std(axis=0)
+        return cls(around, nodes, columns, centres, scales, (points - centres) / scales)
+
+    @property
+    def has_few_columns(self) -> bool:
+        return len(self.columns) <= _FEW_COLUMNS
+
+    def refinement(self, ellipses: Ellipses, labels: Integers) -> Refinement:
+        return Refinement(
+            columns=self.columns,
+            centres=self.centres,
+            scales=self.scales,
+            ellipses=ellipses,
+            labels=labels.astype(np.int32),
+        )
+
+    def fits(self, ellipses: Ellipses, rows: Floats, random: np.random.Generator) -> bool:
+        return misfit(ellipses, rows, random) < (0.08 if self.has_few_columns else 0.15)
+
+    def labels_near(self, refinement: Refinement) -> tuple[Integers, Integers]:
+        """Of some of the nodes, and of their neighbours."""
+        nodes, points = self.nodes[:_SAMPLE_ROWS], self.around.cloud.points
+        near = np.column_stack([nodes, self.around.lists.rows[nodes, :_NEAR_NEIGHBORS]])
+        distinct, places = np.unique(near, return_inverse=True)
+        labels = refinement.assign(points[distinct])[places.reshape(near.shape)]
+        return labels[:, 0], labels[:, 1:]
+
+    def distance_sees(self, refinement: Refinement) -> bool:
+        """A mixture ignores the columns' scales, but a column that the user's distance hardly
+        weighs must not decide the clusters."""
+        return agreement_with_neighbors(*self.labels_near(refinement)) > _LEAST_AGREEMENT
+
+
+def can_refine(around: Neighborhoods) -> bool:
+    """Where most rows are copies, the distinct ones say little about the density."""
+    cloud, has_few_copies = around.cloud, 2 * around.size >= len(around.nodes)
+    return cloud.is_plain and cloud.points.shape[1] <= _MOST_COLUMNS and has_few_copies
+
+
+def split_cluster(
+    around: Neighborhoods, nodes: Integers, least_size: int, random: np.random.Generator
+) -> Refinement | None:
+    """The parts of one cluster, numbered from 0, if the evidence for some is strong."""
+    if len(nodes) < max(_LEAST_ROWS, _LEAST_ROWS_PER_COLUMN * around.cloud.points.shape[1]):
+        return None
+    members = _Members.draw(around, nodes, random)
+    rows = members.rows[:_SAMPLE_ROWS]
+    search, coded = _search(rows, range(1, _MOST_PARTS + 2))
+    bic = search.criteria["bic"].loc[:_MOST_PARTS]
+    count = bic.index[bic <= bic.min() + _LEAST_BIC_GAIN][0]
+    if count == 1:
+        return None
+
+    ellipses, _ = Ellipses.fit(rows, search.mixtures[count].best_clusters(coded))
+    memberships = ellipses.memberships(members.rows)
+    least_score = 2.75 if members.has_few_columns else 2
+    joined = [
+        pair
+        for pair in map(list, combinations(range(ellipses.size), 2))
+        if valley_score(ellipses, pair, members.rows, memberships[pair].sum(axis=0)) < least_score
+    ]
+    parts = linked(ellipses.size, *np.reshape(joined, (-1, 2)).T)
+    sizes = np.bincount(parts, ellipses.shares) * len(nodes)
+    if len(sizes) == 1 or sizes.min() < least_size:
+        return None
+    refinement = members.refinement(ellipses, parts)
+    is_sound = members.fits(ellipses, rows, random) and members.distance_sees(refinement)
+    return refinement if is_sound else None
+
+
+def rival_partition(
+    around: Neighborhoods,
+    labels: Integers,
+    count: int,
+    last_salience: float,
+    random: np.random.Generator,
+) -> Refinement | None:
+    """A mixture of `count` components, if it deserves more trust than the graph's `labels`."""
+    nodes = np.flatnonzero(labels != NOISE)
+    if count > MOST_COMPONENTS or len(nodes) < max(_LEAST_ROWS, 5 * count):
+        return None
+    members = _Members.draw(around, nodes, random)
+    rows = members.rows[: max(2 * _SAMPLE_ROWS, _SAMPLE_ROWS_PER_COMPONENT * count)]
+    search, coded = _search(rows, range(count, count + 3))
+    starts = [each.best_clusters(coded) for size, each in search.mixtures.items() if size == count]
+    starts.append(labels[members.nodes[: len(rows)]])
+    fits = [Ellipses.fit(rows, start) for start in starts if len(np.unique(start)) == count]
+    fits = [fit for fit in fits if len(np.unique(fit[0].best(rows))) == count]
+    if not fits:
+        return None
+    ellipses, _ = max(fits, key=lambda fit: fit[1])
+    refinement = members.refinement(ellipses, np.arange(count))
+
+    agreement = agreement_with_neighbors(*members.labels_near(refinement))
+    if agreement <= _LEAST_AGREEMENT:
+        return None
+    if last_salience < _NO_EVIDENCE:
+        tested = members.nodes[:_SAMPLE_ROWS]
+        near = labels[around.lists.rows[tested, :_NEAR_NEIGHBORS]]
+        if not last_salience or agreement > agreement_with_neighbors(labels[tested], near):
+            return refinement
+    return refinement if members.fits(ellipses, rows, random) else None
+
+
+def _search(rows: Floats, counts: range) -> tuple[Search, CodedRows]:
+    coded = CodedRows(rows, np.empty((len(rows), 0), np.int32), 0, np.ones(len(rows)))
+    floors = np.full(rows.shape[1], _VARIANCE_FLOOR)
+    return search_mixtures(coded, counts, variance_floors=floors, level_shares=np.empty(0)), coded
