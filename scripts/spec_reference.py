@@ -1,6 +1,7 @@
 """Prints docs/spec.md from the spec's JSON Schema. `make docs` saves it."""
 
 import json
+import re
 from typing import Any
 
 from pyclust.spec.model import Spec
@@ -58,7 +59,7 @@ def section(heading: str, block: dict[str, Any]) -> str:
         if "description" not in setting:
             continue  # a block or its tag, which has a section of its own
         default = "required" if name in block.get("required", ()) else ""
-        if setting.get("default") not in (None, [], {}):
+        if setting.get("default") not in (None, []) and not isinstance(setting["default"], dict):
             default = f"`{json.dumps(setting['default']).strip(chr(34))}`"
         lines.append(f"| `{name}` | {accepted(setting)} | {default} | {setting['description']} |")
     return "\n".join(lines)
@@ -70,16 +71,23 @@ def reference() -> str:
     def block(pointer: str) -> dict[str, Any]:
         return root["$defs"][pointer.rpartition("/")[2]]
 
+    def with_inner(heading: str, path: str, pointer: str) -> list[str]:
+        """A block's section, and those of the blocks inside it."""
+        sections = [section(heading, block(pointer))]
+        for name, setting in block(pointer)["properties"].items():
+            for inner in re.findall(r"#/\$defs/\w+", json.dumps(setting)):
+                sections += with_inner(f"`{path}.{name}`", f"{path}.{name}", inner)
+        return sections
+
     sections = [INTRODUCTION.rstrip(), section("Top level", root)]
     for name, setting in root["properties"].items():
         if choice := setting.get("items", setting).get("discriminator"):
-            tag = choice["propertyName"]
-            sections += [
-                section(f"`{name}`, `{tag}: {value}`", block(pointer))
-                for value, pointer in choice["mapping"].items()
-            ]
+            for value, pointer in choice["mapping"].items():
+                sections += with_inner(
+                    f"`{name}`, `{choice['propertyName']}: {value}`", name, pointer
+                )
         elif "$ref" in setting:
-            sections.append(section(f"`{name}`", block(setting["$ref"])))
+            sections += with_inner(f"`{name}`", name, setting["$ref"])
     return "\n\n".join(sections)
 
 

@@ -39,7 +39,7 @@ def using_threads(n_threads: int | None) -> AbstractContextManager[None]:
 
 
 def serial_linear_algebra() -> AbstractContextManager[Any]:
-    """On a sample, BLAS's threads only wait for each other, and sums would depend on their number."""
+    """On a sample, BLAS's threads only wait for each other, and would change the last digits."""
     return _thread_pools().limit(limits=1, user_api="blas")
 
 

@@ -11,8 +11,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import counted, printable
 from pyclust.explain.profiles import segment_name
-from pyclust.pipeline.inputs import Source
 from pyclust.pipeline.record import RunResult
+from pyclust.pipeline.source import Source
 from pyclust.prepare.preparation import Prepared
 from pyclust.report.formats import percent
 
@@ -42,7 +42,8 @@ def progress_bar() -> Iterator[None]:
 
 def print_validation(spec: Path, source: Source, prepared: Prepared) -> None:
     rows, inputs = len(source.frame), len(prepared.roles.inputs)
-    print(f"{spec} is valid: {counted(rows, 'row')}, {counted(inputs, 'column')} to cluster on.")
+    size = f"{counted(rows, 'row')}, {counted(inputs, 'column')} to cluster on"
+    print(f"{spec} is valid: {size if source.subject is None else counted(rows, 'node')}.")
     for note in (*source.reading.notes, *source.reading.warnings, *prepared.notes):
         print(printable(note))
 

@@ -15,7 +15,7 @@ from pyclust.base.records import Record
 from pyclust.methods.importance import column_importance
 from pyclust.methods.intake import InputNeeds
 from pyclust.table.batches import Batches
-from pyclust.table.columns import Table
+from pyclust.table.columns import Kind, Table
 from pyclust.table.summary import Summary
 
 MOST_CLUSTERS = 500
@@ -85,12 +85,17 @@ class CountChoice:
     chosen: int
     runner_up: int | None
     reason: str
-    higher_is_better: bool = False
 
     def __post_init__(self) -> None:
         # Counts come out of a pandas index as NumPy integers, which JSON does not take.
         self.chosen = int(self.chosen)
         self.runner_up = self.runner_up and int(self.runner_up)
+
+    @property
+    def title(self) -> str:
+        return (
+            self.criterion.upper() if self.criterion in ("aic", "bic") else self.criterion.title()
+        )
 
     @classmethod
     def given(cls, criteria: pd.DataFrame, criterion: str, count: int) -> Self:
@@ -158,8 +163,8 @@ class Method(ABC):
         """Whether it gives each numeric column one scale, whatever a step did."""
         return True
 
-    def for_input(self, *, has_own_scales: bool) -> Self:
-        """With the options settled that depend on whether the user has scaled the columns."""
+    def for_input(self, kinds: dict[str, Kind], *, has_own_scales: bool) -> Self:
+        """Settles the options that depend on the input columns, and on who scales them."""
         return self
 
     @property

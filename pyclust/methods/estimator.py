@@ -38,9 +38,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the clusters of X: a DataFrame, anything with an Arrow stream, or a 2-D array."""
-        method = self._checked_method().for_input(has_own_scales=not is_frame(X))
+        method = self._checked_method()
         with using_threads(method.n_threads):
             training = prepare_training(X, method.input_needs)
+            method = method.for_input(training.batches.kinds, has_own_scales=not is_frame(X))
             self._keep(method.cluster(training.batches), training)
         return self
 

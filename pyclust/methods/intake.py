@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from pyclust.base.errors import InputError
 from pyclust.prepare.preparation import Preparation, Preparer
 from pyclust.table.batches import Batches
-from pyclust.table.columns import Kind, Table
+from pyclust.table.columns import Table
 from pyclust.table.conform import conform, reveal_text
 from pyclust.table.convert import as_frame, from_array, from_frame, is_frame, named_columns
 from pyclust.table.options import CellOptions
@@ -23,7 +23,7 @@ class InputNeeds:
 
     flags: bool = True  # take columns of 0 and 1 as categories
     constants: bool = True  # set constant columns aside
-    kinds: dict[str, Kind] = field(default_factory=dict)  # columns that it names, and as what
+    columns: list[str] = field(default_factory=list)  # if any, it uses these and no others
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,17 @@ def prepare_training(X: Any, needs: InputNeeds) -> Training:
     table, formats, notes = reveal_text(table, texts)
     batches = Batches([table])
     batches.require_finite()
-    roles = infer_roles(batches, {*trusted, *needs.kinds}, flags=needs.flags, constants=needs.constants)
-    prepared = Preparer(batches, roles).count_days().finish(constants=needs.constants)
+    roles = infer_roles(
+        batches, {*trusted, *needs.columns}, flags=needs.flags, constants=needs.constants
+    )
+    prepared = (
+        Preparer(batches, roles).count_days().finish(needs.columns, constants=needs.constants)
+    )
+    prepared.roles.require_inputs()
     intake = Intake(list(table.columns), is_frame(X), formats, prepared.preparation)
-    return Training(intake, prepared.inputs, [*notes, *prepared.notes], frame.index if is_frame(X) else None)
+    return Training(
+        intake, prepared.inputs, [*notes, *prepared.notes], frame.index if is_frame(X) else None
+    )
 
 
 def _checked_array(X: Any) -> Any:

@@ -1,97 +1,100 @@
 """The first two steps of a run: reading the table and preparing its columns."""
 
-import hashlib
-from dataclasses import dataclass
-from pathlib import Path
-
 import pandas as pd
 
 from pyclust.base.errors import InputError
+from pyclust.pipeline import graph_analysis
+from pyclust.pipeline.graph_sources import read_edges, read_matrix
+from pyclust.pipeline.source import Source, fingerprint, request_for, settled_method
 from pyclust.prepare.preparation import Prepared, Preparer
 from pyclust.prepare.scale import Scale
 from pyclust.spec.load import SpecFile
 from pyclust.table import read as tables
 from pyclust.table.batches import Batches
-from pyclust.table.cells.survey import Wanted
 from pyclust.table.columns import Kind
 from pyclust.table.conform import conform
 from pyclust.table.convert import from_frame
-from pyclust.table.request import Request
 from pyclust.table.roles import infer_roles
 
 LABEL_COLUMNS = ("cluster", "cluster_name", "confidence", "outlier")
 
 
-@dataclass(frozen=True)
-class Source:
-    reading: tables.Reading
-    sha256: str  # of the file, or of a query's rows
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self.reading.frame
-
-
 def read(spec_file: SpecFile) -> Source:
-    data, origin = spec_file.spec.data, spec_file.source
-    mentioned = [name for step in spec_file.spec.preprocess for name in step.reads()]
-    kinds: dict[str, Wanted] = {
-        **data.declared_kinds(),
-        **({data.id: "verbatim"} if data.id else {}),
-    }
-    request = Request(
-        kinds,
-        names=[*(name for _, name in spec_file.named_columns()), *mentioned],
-        skipped=set(data.ignore) - set(mentioned),
-    )
-    with spec_file.origin.blaming("data", "query" if data.query else "path"):
-        reading = tables.read(origin, data.read_options(), request)
-    spec_file.require_columns(reading.columns)
-    if data.id in LABEL_COLUMNS:
-        problem = f"The labels have a column '{data.id}' of their own. Rename it in the table."
+    readers = {"table": _read_table, "edges": read_edges, "matrix": read_matrix}
+    source = readers[spec_file.spec.data.kind](spec_file)
+    spec_file.require_columns(source.reading.columns)
+    if source.id_column in LABEL_COLUMNS:
+        problem = (
+            f"The labels have a column '{source.id_column}' of their own. Rename it in the table."
+        )
         raise spec_file.origin.error(("data", "id"), problem)
+    return source
 
-    if not isinstance(origin, Path):
-        row_hashes = pd.util.hash_pandas_object(reading.frame, index=False)
-        return Source(reading, hashlib.sha256(row_hashes.to_numpy().tobytes()).hexdigest())
-    with origin.open("rb") as file:
-        return Source(reading, hashlib.file_digest(file, "sha256").hexdigest())
+
+def _read_table(spec_file: SpecFile) -> Source:
+    spec, data = spec_file.spec, spec_file.spec.data
+    mentioned = [
+        *(name for step in spec.preprocess for name in step.reads()),
+        *spec.method().input_needs.columns,
+    ]
+    with spec_file.origin.blaming("data", "query" if data.query else "path"):
+        reading = tables.read(
+            spec_file.source, data.read_options(), request_for(spec_file, mentioned)
+        )
+    return Source(reading, fingerprint(spec_file.source, reading.frame), data.id)
 
 
 def prepare(spec_file: SpecFile, source: Source) -> Prepared:
-    spec, data, method = spec_file.spec, spec_file.spec.data, spec_file.spec.method()
+    spec, data = spec_file.spec, spec_file.spec.data
     reads_id = any(data.id in step.reads() for step in spec.preprocess)
-    table = from_frame(source.frame if reads_id else source.frame.drop(columns=data.id or []))
-    declared = data.declared_kinds()
+    table = from_frame(
+        source.frame if reads_id else source.frame.drop(columns=source.id_column or [])
+    )
+    declared, needs = data.declared_kinds(), spec.method().input_needs
     kinds: dict[str, Kind] = {name: declared.get(name, kind) for name, kind in table.kinds.items()}
+    others = (source.id_column, *data.ignore)
+    described = [name for name in spec.described if name in kinds]
+    if source.subject is not None:
+        described = [name for name in kinds if name not in others]
     try:
         batches = Batches([conform(table, kinds)[0]])
-        candidates = [name for name in kinds if name not in (data.id, *data.describe, *data.ignore)]
         roles = infer_roles(
-            batches.select(candidates),
-            declared,
+            batches.select([name for name in kinds if name not in (*others, *described)]),
+            [*declared, *needs.columns],
             needed=[name for step in spec.preprocess for name in step.changes()],
-            flags=method.takes_categories,
+            flags=needs.flags,
+            constants=needs.constants,
         )
-        preparer = Preparer(batches, roles, data.describe).count_days(data.reference_date)
+        preparer = Preparer(batches, roles, described).count_days(data.reference_date)
     except InputError as error:
         raise InputError(f"{spec_file.source_name}: {error}") from None
 
     for index, step in enumerate(spec.preprocess):
         with spec_file.origin.blaming("preprocess", index):
             preparer.add(step)
+    prepared = preparer.finish(needs.columns, constants=needs.constants)
+    if source.subject is None:
+        _check_inputs(spec_file, prepared)
+    if spec.has_graph:
+        graph_analysis.check(spec_file, source, prepared)
+    return prepared
+
+
+def _check_inputs(spec_file: SpecFile, prepared: Prepared) -> None:
+    method = settled_method(spec_file, prepared)
     with spec_file.origin.blaming("data"):
-        prepared = preparer.finish()
-    with spec_file.origin.blaming("algorithm"):
+        prepared.roles.require_inputs()
+    with spec_file.origin.blaming(
+        "algorithm", *(["distance"] if method.input_needs.columns else [])
+    ):
         method.check(prepared.inputs)
     if method.standardises and any(
-        isinstance(step, Scale) and step.groups for step in spec.preprocess
+        isinstance(step, Scale) and step.groups for step in spec_file.spec.preprocess
     ):
         prepared.notes.append(
             "The weights of the scale step's groups have no effect: this method "
             "standardises each column itself."
         )
-    return prepared
 
 
 def column_report(
@@ -104,7 +107,7 @@ def column_report(
             [*prepared.treatments, *prepared.preparation.sources], "source of an input"
         ),
         **dict.fromkeys(data.ignore, "ignored"),
-        data.id or "": "id",
+        source.id_column or "": "id",
         **dict.fromkeys([*data.describe, *prepared.described], "described"),
         **dict.fromkeys(roles.inputs, "input"),
         **dict.fromkeys(roles.set_aside, "set aside"),

@@ -17,8 +17,8 @@ from pyclust import _core
 from pyclust.explain.profiles import segment_name
 from pyclust.methods.clustering import NOISE, Assignment
 from pyclust.pipeline.folder import RunFolder
-from pyclust.pipeline.inputs import Source
 from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
+from pyclust.pipeline.source import Source, settled_method
 from pyclust.prepare.preparation import Prepared
 from pyclust.report.content import ReportContent
 from pyclust.spec import yaml_text
@@ -62,7 +62,7 @@ def save(
         (draft / "report.html").write_text(page, encoding="utf-8")
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
-        write_csv(_labels(spec_file, source, assignment), draft / "labels.csv")
+        write_csv(_labels(source, assignment), draft / "labels.csv")
         model.save(draft / "model")
         (draft / "tables").mkdir()
         for name, table in content.tables().items():
@@ -84,27 +84,28 @@ def _resolved_spec(
         for name in prepared.roles.ignorable()
         if name in source.frame and name not in named_by_steps
     ]
-    resolved = spec.model_dump()
+    resolved = spec.model_dump(exclude=set() if spec.has_graph else {"graph", "checks"})
     resolved["data"] |= source.reading.options.model_dump() | {
         "path": relative_path(origin, folder) if isinstance(origin, Path) else None,
+        "nodes": spec_file.node_table and relative_path(spec_file.node_table, folder),
+        **source.guesses,
         "ignore": [*data.ignore, *ignored],
         "numeric": [name for name in kinds if kinds[name] == "number"],
         "categorical": [name for name in kinds if kinds[name] == "category"],
         "reference_date": prepared.preparation.reference_date,
     }
-    resolved["algorithm"] = {"method": resolved["algorithm"]["method"], **spec.method().settings()}
+    algorithm = spec.algorithm.model_copy(update=settled_method(spec_file, prepared).settings())
+    resolved["algorithm"] = {"method": algorithm.method, **algorithm.model_dump()}
     resolved["report"]["title"] = content.title
     return resolved
 
 
-def _labels(spec_file: SpecFile, source: Source, assignment: Assignment) -> pd.DataFrame:
-    id_column, labels = spec_file.spec.data.id, assignment.labels
+def _labels(source: Source, assignment: Assignment) -> pd.DataFrame:
+    ids, labels = source.ids, assignment.labels
     names = [segment_name(label) for label in range(NOISE, labels.max() + 1)]
     return pd.DataFrame(
         {
-            id_column or "row": source.frame[id_column].array
-            if id_column
-            else np.arange(1, len(labels) + 1),
+            ids.name: ids.array,
             "cluster": labels,
             "cluster_name": pd.Categorical.from_codes(labels - NOISE, names),
             "confidence": assignment.confidences.round(4),
@@ -130,6 +131,7 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         "metrics": {
             choice.criterion: float(choice.criteria[choice.criterion][choice.chosen]),
             "mean_confidence": float(np.nanmean(assignment.confidences)),
+            **(content.graph.metrics if content.graph else {}),
         },
         "importance": clustering.importance.round(4).to_dict(),
     }

@@ -1,30 +1,41 @@
 """The middle steps of a run: fitting, labelling, checking and explaining."""
 
 from pyclust.evaluate.assumptions import assumption_warnings
+from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.profiles import Profiles
 from pyclust.methods.clustering import Assignment, Clustering
-from pyclust.pipeline.inputs import Source, column_report
+from pyclust.methods.roundtrip.method import RoundTripMethod
+from pyclust.pipeline.inputs import column_report
+from pyclust.pipeline.source import Source, settled_method
 from pyclust.prepare.preparation import Prepared
 from pyclust.report.content import ReportContent
 from pyclust.spec.load import SpecFile
 
 
-def fit(spec_file: SpecFile, prepared: Prepared) -> Clustering:
+def fit(spec_file: SpecFile, source: Source, prepared: Prepared) -> Clustering:
+    method = settled_method(spec_file, prepared)
     with spec_file.origin.blaming("algorithm"):
-        return spec_file.spec.method().cluster(prepared.inputs)
+        if source.subject is not None and isinstance(method, RoundTripMethod):
+            return method.cluster_subject(source.subject)
+        return method.cluster(prepared.inputs)
 
 
 def label(source: Source, prepared: Prepared, clustering: Clustering) -> Assignment:
     """Of all rows that were read."""
     (table,) = prepared.inputs
     kept = prepared.rows[0] if prepared.rows else None
-    return clustering.model.assign(table, "confidences").spread(kept, len(source.frame))
+    return clustering.assignment(table).spread(kept, len(source.frame))
 
 
-def evaluate(source: Source, prepared: Prepared, clustering: Clustering) -> list[str]:
+def evaluate(
+    spec_file: SpecFile, source: Source, prepared: Prepared, clustering: Clustering
+) -> list[str]:
     """All of the run's warnings."""
     by_importance = list(clustering.importance.index)
-    assumptions = assumption_warnings(prepared.inputs, clustering.model, by_importance)
+    assumptions = []
+    # In a declared distance the user has said how each column counts.
+    if source.subject is None and not spec_file.spec.method().input_needs.columns:
+        assumptions = assumption_warnings(prepared.inputs, clustering.model, by_importance)
     reading = source.reading
     return [*reading.notes, *reading.warnings, *prepared.notes, *clustering.warnings, *assumptions]
 
@@ -36,13 +47,14 @@ def explain(
     clustering: Clustering,
     assignment: Assignment,
     warnings: list[str],
+    graph: GraphFindings | None,
 ) -> ReportContent:
     spec, model = spec_file.spec, clustering.model
     (table,) = prepared.shown
     return ReportContent(
         title=spec.report.title or spec.name,
         source=spec_file.source_name,
-        method=spec.method().description,
+        method=settled_method(spec_file, prepared).description,
         table=table,
         labels=clustering.labels,
         outliers=int(assignment.outliers.sum()),
@@ -54,5 +66,6 @@ def explain(
         columns=column_report(
             spec_file, source, prepared, model.treatments(prepared.inputs.summary)
         ),
-        warnings=warnings,
+        warnings=[*warnings, *(graph.warnings if graph else ())],
+        graph=graph,
     )

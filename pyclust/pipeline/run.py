@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from pyclust.base.execution import report_progress, using_threads
-from pyclust.pipeline import inputs, record, results
+from pyclust.pipeline import graph_analysis, inputs, record, results
 from pyclust.pipeline.folder import RunFolder
 from pyclust.report.page import render_report
 from pyclust.spec.load import SpecFile
@@ -40,9 +40,12 @@ def run_steps(
     with using_threads(spec_file.spec.method().n_threads):
         source = step("read", inputs.read, spec_file)
         prepared = step("prepare", inputs.prepare, spec_file, source)
-        clustering = step("fit", results.fit, spec_file, prepared)
+        clustering = step("fit", results.fit, spec_file, source, prepared)
         assignment = step("label", results.label, source, prepared, clustering)
-        warnings = step("evaluate", results.evaluate, source, prepared, clustering)
+        warnings = step("evaluate", results.evaluate, spec_file, source, prepared, clustering)
+        graph = None
+        if spec_file.spec.has_graph:
+            graph = step("graph", graph_analysis.analyse, spec_file, source, prepared, clustering)
         content = step(
             "explain",
             results.explain,
@@ -52,6 +55,7 @@ def run_steps(
             clustering,
             assignment,
             warnings,
+            graph,
         )
         page = step("report", render_report, content)
         return step(

@@ -3,16 +3,20 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from zipfile import BadZipFile
+
+from pydantic import Field
 
 from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError, warn
 from pyclust.base.records import Record
+from pyclust.methods.roundtrip.model import RoundTripModel
 from pyclust.methods.twostep.model import TwoStepModel
 from pyclust.prepare.preparation import Preparation
 from pyclust.table.conform import conform
 from pyclust.table.convert import as_frame, from_frame, is_frame, named_columns
+from pyclust.table.matrix import read_matrix
 from pyclust.table.options import ReadOptions
 from pyclust.table.read import read
 from pyclust.table.request import Request
@@ -24,10 +28,16 @@ class RunModel(Record):
     format_version: Literal[1] = 1
     reading: ReadOptions  # of the training data
     preparation: Preparation
-    clusters: TwoStepModel
+    clusters: Annotated[TwoStepModel | RoundTripModel, Field(discriminator="method")]
 
     def predict(self, rows: Any) -> Integers:
-        """The label of each row of a DataFrame or a file. Columns match by name."""
+        """The label of each row of a DataFrame or a file. Columns match by name.
+
+        The model of a sparse matrix takes such a matrix, or its file.
+        """
+        if isinstance(self.clusters, RoundTripModel) and self.clusters.space.source != "table":
+            is_file = isinstance(rows, str | PathLike) and self.clusters.space.source == "matrix"
+            return self.clusters.assign(read_matrix(Path(rows)) if is_file else rows).labels
         sources, stored = self.preparation.sources, self.reading
         if is_frame(rows):
             frame, notes = named_columns(as_frame(rows), sources), []

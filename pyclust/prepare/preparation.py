@@ -105,13 +105,16 @@ class Preparer:
         if dates := [name for name in change.columns if self._batches.kinds[name] == "date"]:
             self._add_day_counts(dates)
 
-    def finish(self, *, constants: bool = True) -> Prepared:
+    def finish(self, only: Collection[str] = (), *, constants: bool = True) -> Prepared:
+        """If `only` names some of the inputs, the others are merely described."""
+        if only and set(only) <= set(self._inputs):
+            self._described += [name for name in self._inputs if name not in only]
+            self._inputs = [name for name in self._inputs if name in only]
         inputs = self._batches.select(self._inputs)
         left = infer_roles(
             inputs, declared=self._inputs, constants=constants
         )  # steps can make constants
         roles = Roles(left.inputs, self._roles.set_aside | left.set_aside)
-        roles.require_inputs()
         for name, reason in roles.set_aside.items():
             self._treatments[name].append(EXPLANATIONS[reason])
         shown = [name for name in self._ever_inputs if name not in roles.set_aside]

@@ -1,22 +1,16 @@
-"""Charts as inline SVG."""
+"""The charts that every report has."""
 
-import io
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.methods.clustering import CountChoice
 from pyclust.prepare.impute import BLANK_LEVEL
+from pyclust.report.canvas import GREY, INK, chart, element
 from pyclust.report.formats import colour_of
 from pyclust.table.columns import Column, Numbers, Table
 
@@ -24,27 +18,12 @@ MOST_POINTS = 2000
 _LEAST_POINTS_PER_SEGMENT = 20
 _MOST_LEVEL_TICKS = 10
 _MOST_COUNTS_SPREAD = 30
-_INK, _GREY = "#1f2933", "#66707c"
-_STYLE: Any = {
-    "svg.fonttype": "none",  # the browser draws the text, in any script
-    "svg.hashsalt": "pyclust",  # the same chart gives the same bytes
-    "text.parse_math": False,  # dollar signs are text
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#c5cbd3",
-    "axes.labelcolor": _INK,
-    "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 9),
-    "xtick.color": _GREY,
-    "ytick.color": _GREY,
-}
 
 
 def criterion_curve(choice: CountChoice) -> str:
     values = choice.criteria[choice.criterion]
-    with _chart(6, 3.6) as (axes, svg):
-        axes.plot(values.index, values, color=_GREY, marker="o", markersize=4, linewidth=1.2)
+    with chart(6, 3.6) as (axes, svg):
+        axes.plot(values.index, values, color=GREY, marker="o", markersize=4, linewidth=1.2)
         for count, word, fill in (
             (choice.chosen, "chosen", colour_of(0)),
             (choice.runner_up, "runner-up", "white"),
@@ -52,17 +31,18 @@ def criterion_curve(choice: CountChoice) -> str:
             if count is not None:
                 point = (count, values[count])
                 axes.plot(*point, "o", markersize=10, color=colour_of(0), markerfacecolor=fill)
-                axes.annotate(word, point, xytext=(7, 8), textcoords="offset points", color=_INK)
+                axes.annotate(word, point, xytext=(7, 8), textcoords="offset points", color=INK)
         axes.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
-        axes.set(xlabel="Segments", ylabel=f"{choice.criterion.upper()} (lower is better)")
-    return _element(svg)
+        better = "higher" if choice.higher_is_better else "lower"
+        axes.set(xlabel="Segments", ylabel=f"{choice.title} ({better} is better)")
+    return element(svg)
 
 
 def scatter(table: Table, names: Sequence[str], labels: Integers) -> str:
     """Rows by one or two columns. With one, the segments are spread along the other axis."""
     random = np.random.default_rng(0)
     rows = _points(labels, random)
-    with _chart(9, 5) as (axes, svg):
+    with chart(9, 5) as (axes, svg):
         places = [
             _place(axis, name, table.columns[name].take(rows), random)
             for axis, name in zip((axes.xaxis, axes.yaxis), names, strict=False)
@@ -75,7 +55,7 @@ def scatter(table: Table, names: Sequence[str], labels: Integers) -> str:
             axes.plot(
                 x, y, "o", markersize=3.5, markeredgewidth=0, alpha=0.65, color=colour_of(label)
             )
-    return _element(svg)
+    return element(svg)
 
 
 def _points(labels: Integers, random: np.random.Generator) -> Integers:
@@ -101,19 +81,3 @@ def _place(axis: Axis, name: str, column: Column, random: np.random.Generator) -
     else:
         axis.set_ticks([])
     return places + random.uniform(-0.3, 0.3, len(places))
-
-
-@contextmanager
-def _chart(width: float, height: float) -> Iterator[tuple[Axes, io.StringIO]]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure, svg = Figure((width, height), layout="constrained"), io.StringIO()
-        yield figure.add_subplot(), svg
-        figure.savefig(
-            svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
-
-
-def _element(svg: io.StringIO) -> str:
-    document = svg.getvalue()
-    return document[document.index("<svg") :]

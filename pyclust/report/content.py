@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.profiles import Profiles
 from pyclust.methods.clustering import Clustering
 from pyclust.table.columns import Table
@@ -23,6 +24,7 @@ class ReportContent:
     described: list[str]  # columns that are profiled but were not clustered on
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
+    graph: GraphFindings | None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
@@ -32,5 +34,6 @@ class ReportContent:
             "importance": self.clustering.importance.rename_axis("column").reset_index(),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
+            **(self.graph.tables if self.graph else {}),
         }
         return {name: table for name, table in tables.items() if not table.empty}

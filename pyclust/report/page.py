@@ -1,11 +1,12 @@
 """The report: one HTML file that needs no network and runs no script."""
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pyclust.base.version import __version__
 from pyclust.base.wording import counted
 from pyclust.methods.importance import column_importance
-from pyclust.report import charts
+from pyclust.report import charts, graph_charts
 from pyclust.report.content import ReportContent
 from pyclust.report.formats import colour_of, number, percent
 from pyclust.report.grid import profile_lines
@@ -13,6 +14,7 @@ from pyclust.report.grid import profile_lines
 # A wider or longer grid is not read. The run's tables have all of it.
 _MOST_SEGMENTS = 20
 _MOST_COLUMNS = 40
+_MOST_LISTED = 50
 
 _CRITERIA_HEADINGS = {
     "change": "Change",
@@ -20,6 +22,7 @@ _CRITERIA_HEADINGS = {
     "distance_ratio": "Ratio of distances",
     "gain": "Gain",
     "jump": "Jump",
+    "margin": "Over the next",
     "overlap": "Overlap",
 }
 
@@ -32,7 +35,9 @@ def render_report(content: ReportContent) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(colour=colour_of, counted=counted, number=number, percent=percent)
+    templates.filters.update(
+        colour=colour_of, counted=counted, missing=pd.isna, number=number, percent=percent
+    )
 
     choice, importance = content.clustering.choice, content.clustering.importance
     # The grid also has the columns that a step has replaced by others.
@@ -42,7 +47,7 @@ def render_report(content: ReportContent) -> str:
         if name not in content.described
     ]
     axes = sorted(profiled, key=lambda name: name not in content.table.numbers)[:2]
-    headings = {choice.criterion: choice.criterion.upper(), **_CRITERIA_HEADINGS}
+    headings = {choice.criterion: choice.title, **_CRITERIA_HEADINGS}
     return templates.get_template("report.html").render(
         content=content,
         version=__version__,
@@ -60,5 +65,8 @@ def render_report(content: ReportContent) -> str:
         },
         criterion_curve=charts.criterion_curve(choice),
         scatter=charts.scatter(content.table, axes, content.labels) if axes else None,
+        hierarchy=content.graph and graph_charts.icicle(content.graph.hierarchy, content.labels),
+        k_curves=content.graph and graph_charts.k_curves(content.graph),
+        most_listed=_MOST_LISTED,
         most_points=charts.MOST_POINTS,
     )

@@ -37,7 +37,34 @@ class _SourceAndRoles(Settings):
     connection_env: Annotated[str | None, BeforeValidator(_variable_name)] = Field(
         default=None, description="The environment variable that holds the query's SQLAlchemy URL."
     )
-    kind: Literal["table"] = Field(default="table", description="What the source holds.")
+    kind: Literal["table", "edges", "matrix"] = Field(
+        default="table",
+        description="What the source holds. Round-Trip kNN also takes `edges`, a table with a line "
+        "per directed edge, and `matrix`, a sparse matrix in a SciPy .npz or Matrix Market file.",
+    )
+    source: Text | None = Field(
+        default=None,
+        description="For `edges`: the column of the nodes that edges leave. By default `source`, "
+        "or else the first.",
+    )
+    target: Text | None = Field(
+        default=None,
+        description="For `edges`: the column of the nodes that edges reach. By default `target`, "
+        "or else the second.",
+    )
+    weight: Text | None = Field(
+        default=None,
+        description="For `edges`: a column of positive weights. By default `weight`, if present.",
+    )
+    heaviest: int | None = Field(
+        default=None, ge=1, description="For `edges`: keep only so many out-edges of each node."
+    )
+    nodes: Text | None = Field(
+        default=None,
+        description="For `edges` and `matrix`: a table whose columns describe the nodes. For "
+        "`edges` its `id` column, by default the first, names them. For `matrix` it is in row "
+        "order.",
+    )
     id: Text | None = Field(
         default=None,
         description="The column that names each row in the labels. By default, a row number.",

@@ -69,8 +69,15 @@ class SpecFile:
         data = self.spec.data
         if data.path is None:
             return Query(data.query or "", data.connection_env or "")
+        return self._beside_spec(data.path)
+
+    @property
+    def node_table(self) -> Path | None:
+        return self._beside_spec(self.spec.data.nodes) if self.spec.data.nodes else None
+
+    def _beside_spec(self, path: str) -> Path:
         # Path.expanduser would raise on a name such as ~lock.csv.
-        return self.origin.path.parent / os.path.expanduser(data.path)  # noqa: PTH111
+        return self.origin.path.parent / os.path.expanduser(path)  # noqa: PTH111
 
     @property
     def source_name(self) -> str:
@@ -84,7 +91,8 @@ class SpecFile:
     def require_columns(self, present: Collection[str]) -> None:
         for key, name in self.named_columns():
             if name not in present:
-                problem = f"{self.source_name} has no column '{name}'."
+                table = self.node_table.name if self.node_table else self.source_name
+                problem = f"{table} has no column '{name}'."
                 raise self.origin.error(key, f"{problem} {suggestion(name, present)}")
 
     def named_columns(self) -> Iterator[tuple[Key, str]]:
@@ -118,6 +126,39 @@ class SpecFile:
                 step.reads()  # parses its formula
         with self.origin.blaming("algorithm"):
             self.spec.method()
+        self._require_fitting_kind()
+
+    def _require_fitting_kind(self) -> None:
+        spec, data = self.spec, self.spec.data
+        is_table, for_graphs = data.kind == "table", "needs `method: roundtrip`"
+        misfits: dict[Key, tuple[Any, str]] = {
+            ("data", "kind"): (not is_table and not spec.has_graph, f"`{data.kind}` {for_graphs}"),
+            **{
+                (block,): (block in spec.model_fields_set and not spec.has_graph, for_graphs)
+                for block in ("graph", "checks")
+            },
+            **{
+                ("data", name): (
+                    data.kind != "edges" and getattr(data, name),
+                    "needs `kind: edges`",
+                )
+                for name in ("source", "target", "weight", "heaviest")
+            },
+            ("data", "nodes"): (is_table and data.nodes, "needs `kind: edges` or `kind: matrix`"),
+            ("data", "query"): (data.kind == "matrix" and data.query, "cannot give a matrix"),
+            ("preprocess",): (not is_table and spec.preprocess, "needs `kind: table`"),
+            ("algorithm", "metric"): (
+                data.kind == "edges" and dict(spec.algorithm).get("metric") not in (None, "cosine"),
+                "is always cosine for an edge list",
+            ),
+            ("algorithm", "distance"): (
+                not is_table and dict(spec.algorithm).get("distance"),
+                "needs `kind: table`",
+            ),
+        }
+        for key, (is_wrong, need) in misfits.items():
+            if is_wrong:
+                raise self.origin.error(key, f"{dotted(key)} {need}.")
 
     def _require_one_use(self, rivals: Collection[str]) -> None:
         first_use: dict[str, Key] = {}

@@ -46,6 +46,8 @@ def _follow(location: Key) -> tuple[Key, Any, Any]:
     root = Spec.model_json_schema()
 
     def resolved(schema: Any) -> Any:
+        choices = [each for each in schema.get("anyOf", []) if each.get("type") != "null"]
+        schema = choices[0] if len(choices) == 1 else schema
         return root["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
 
     key: list[str | int] = []

@@ -6,13 +6,15 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from pyclust.base.options import Settings, Text, settings_model
+from pyclust.evaluate.graph_options import Checks, GraphAnalysis
 from pyclust.methods.clustering import Method
+from pyclust.methods.roundtrip.method import RoundTripMethod
 from pyclust.methods.twostep.method import TwoStepMethod
 from pyclust.prepare.steps import AnyStep
 from pyclust.spec.data import Data
 
 VERSION = 1
-METHODS: dict[str, type[Method]] = {"twostep": TwoStepMethod}
+METHODS: dict[str, type[Method]] = {"twostep": TwoStepMethod, "roundtrip": RoundTripMethod}
 
 
 def _folder_name(name: str) -> str:
@@ -35,6 +37,12 @@ class TwoStep(settings_model(TwoStepMethod)):  # type: ignore[misc]
     method: Literal["twostep"] = Field(description="Selects this method.")
 
 
+class RoundTrip(settings_model(RoundTripMethod)):  # type: ignore[misc]
+    """Round-Trip kNN: for any shape, uneven density, structure at several scales, and graphs."""
+
+    method: Literal["roundtrip"] = Field(description="Selects this method.")
+
+
 class Spec(Settings):
     """A pyclust spec: which table to segment, and how."""
 
@@ -46,9 +54,22 @@ class Spec(Settings):
     preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
-    algorithm: TwoStep
+    algorithm: Annotated[TwoStep | RoundTrip, Field(discriminator="method")]
+    graph: GraphAnalysis = GraphAnalysis()
+    checks: Checks = Checks()
     report: Report = Report(title=None)
 
     def method(self) -> Method:
         settings = dict(self.algorithm)
         return METHODS[settings.pop("method")](**settings).resolved()
+
+    @property
+    def has_graph(self) -> bool:
+        return self.algorithm.method == "roundtrip"
+
+    @property
+    def described(self) -> list[str]:
+        """A column that the result is judged or sliced by is never clustered on."""
+        data = self.data
+        named = [*data.describe, *self.graph.outside_columns()]
+        return [name for name in dict.fromkeys(named) if name not in (data.id, *data.ignore)]

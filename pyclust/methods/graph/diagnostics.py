@@ -26,7 +26,7 @@ def k_diagnostics(graphs: Graphs, ks: Sequence[int] | None = None) -> pd.DataFra
     for done, k in enumerate(ks):
         report_progress("Comparing values of K", done / len(ks))
         out, round_trip = graphs.out(k), graphs.round_trip(k)
-        line: dict[str, float] = {"k": k}
+        line: dict[str, Any] = {"k": k}
         if isinstance(graphs, NeighborGraphs):
             ratios = graphs.distance_ratios(min(k, graphs.most_k))
             names = "distance_ratio", "lower_quartile", "upper_quartile"

@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from pyclust.base.arrays import Flags, Floats
+from pyclust.base.arrays import Floats
 from pyclust.base.errors import InputError
 from pyclust.base.wording import suggestion
 from pyclust.methods.graph.graphs import Graph, Graphs, reweighted, sources_of
 from pyclust.table.batches import LARGEST_NUMBER
 from pyclust.table.convert import as_frame, is_frame, level_name
-
-# A node is its own contact, or two that write only to each other would have none in common.
-_OWN_CONTACT = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,32 +28,17 @@ class EdgeGraphs(Graphs):
     def most_k(self) -> int:
         return int(np.diff(self.weights.indptr).max())
 
-    @property
-    def has_edges(self) -> Flags:
-        return self._volumes() > 0
-
     def out(self, k: int | None = None) -> Graph:
         """Of equally heavy edges, those to the earlier nodes are kept."""
         weights, k = self.weights, self._usable(k)
         if k >= self.most_k:
             return weights.copy()
         sources = sources_of(weights)
-        ranks = np.empty(weights.nnz, int)
+        ranks = np.empty(weights.nnz, np.intp)
         ranks[np.lexsort((-weights.data, sources))] = np.arange(weights.nnz)
         kept = reweighted(weights, weights.data * (ranks - weights.indptr[sources] < k))
         kept.eliminate_zeros()
         return kept
-
-    def contacts(self) -> Graph:
-        """A row per node with its links in either direction. A busy contact counts for less."""
-        out = self.out()
-        out /= out.data.mean()
-        links = out + out.T + _OWN_CONTACT * sparse.eye_array(self.size)
-        return Graph(links * (1 + out.sum(axis=0) + out.sum(axis=1)) ** -0.5)
-
-    def _volumes(self) -> Floats:
-        out = self.out()
-        return out.sum(axis=0) + out.sum(axis=1)
 
 
 def edge_graphs(

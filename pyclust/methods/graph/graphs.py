@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError, warn
 from pyclust.base.execution import workers
 
-Graph = sparse.csr_array  # entry (i, j) is the weight of the edge from node i to node j
+Graph: TypeAlias = sparse.csr_array  # entry (i, j) is the weight of the edge from node i to node j
 
 _ROWS_FOR_QUANTILES = 50_000
 
@@ -52,6 +52,10 @@ class Graphs(ABC):
     def one_way(self, k: int | None = None) -> Graph:
         """The edges of `out` that have none back."""
         return self.out(k) - self.round_trip(k)
+
+    def at(self, k: int) -> tuple[Self, list[str]]:
+        """With another default K, and a warning if that had to be lowered."""
+        return replace(self, k=k), []
 
     def per_node(self, values: Any) -> Any:
         """From a value per row to one per node: that of its first row."""
@@ -96,10 +100,13 @@ class NeighborGraphs(Graphs):
     def one_way(self, k: int | None = None) -> Graph:
         return self._graph(~self._returns(self._usable(k)))
 
+    def at(self, k: int) -> tuple[Self, list[str]]:
+        return replace(self, k=min(k, self.most_k)), self._lowering(k)
+
     def distance_ratios(self, k: int) -> Floats:
         """The K-th distance over the first, for all nodes or an even spread of many."""
         distances = self.distances[:: self.size // _ROWS_FOR_QUANTILES + 1]
-        return distances[:, k - 1].astype(float) / np.maximum(distances[:, 0], 1e-37)
+        return distances[:, k - 1] / np.maximum(distances[:, 0], 1e-200, dtype=float)
 
     def in_row_order(self, names: pd.Index | None) -> "NeighborGraphs":
         nodes, old_nodes = pd.factorize(self.nodes)
@@ -128,10 +135,13 @@ class NeighborGraphs(Graphs):
         return Graph((np.ones(len(targets)), targets, starts), (self.size, self.size))
 
     def _usable(self, k: int | None) -> int:
-        if (wanted := super()._usable(k)) > self.most_k:
-            cause = "there are no more rows" if self.most_k == self.size - 1 else "that is k_max"
-            warn([f"K was lowered from {wanted} to {self.most_k}: {cause}."], stacklevel=3)
+        wanted = super()._usable(k)
+        warn(self._lowering(wanted), stacklevel=3)
         return min(wanted, self.most_k)
+
+    def _lowering(self, k: int) -> list[str]:
+        cause = "there are no more rows" if self.most_k == self.size - 1 else "that is k_max"
+        return [f"K was lowered from {k} to {self.most_k}: {cause}."] if k > self.most_k else []
 
 
 def as_graph(matrix: Any) -> Graph:

@@ -45,7 +45,8 @@ class Hierarchy:
 
 def stack_layers(layers: Iterable[Layer], min_size: int = 1) -> Hierarchy:
     """From layers that nest, the outermost first. Smaller groups than `min_size` are left out."""
-    tables, leaves, count = [], np.empty(0, np.int32), 0
+    tables: list[pd.DataFrame] = []
+    leaves, count = np.empty(0, np.int32), 0
     for scale, labels in layers:
         if not tables:
             leaves = np.full(len(labels), NO_GROUP, np.int32)
@@ -100,7 +101,7 @@ def _core_layers(graph: Graph) -> Iterator[Layer]:
     sources, targets = sources_of(graph), graph.indices
     sources, targets = sources[sources < targets], targets[sources < targets]
     edge_cores = np.minimum(cores[sources], cores[targets]).astype(np.min_scalar_type(cores.max()))
-    parts = np.arange(len(cores))
+    parts: Integers = np.arange(len(cores))
     for core in range(cores.max(), 0 if cores.any() else -1, -1):
         added = np.flatnonzero(edge_cores == core)
         parts = linked(parts.max() + 1, parts[sources[added]], parts[targets[added]])[parts]

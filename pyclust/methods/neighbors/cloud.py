@@ -1,6 +1,6 @@
 """Rows as points with a distance: what a neighbour search works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Cloud:
     points: Points
     terms: Terms | None = None  # None for the Euclidean distance
     on_sphere: bool = False  # the rows have unit length, so only their directions count
+    unit: float = 1  # what a distance of 1 is in the original values
 
     @property
     def rows(self) -> int:
@@ -41,16 +42,16 @@ class Cloud:
 
     @property
     def is_plain(self) -> bool:
-        """Whether its columns are ordinary coordinates, in which volumes and ellipses make sense."""
+        """Whether its columns are coordinates in which volumes and ellipses make sense."""
         return self.terms is None and not self.is_sparse and not self.on_sphere
 
     @property
     def horizon(self) -> float:
-        """The distance of rows that have nothing in common, and so are no evidence for each other."""
+        """The distance of rows that have nothing in common, and so say nothing of each other."""
         return 1.414213 if self.is_sparse and self.on_sphere else np.inf
 
     def with_points(self, points: Points) -> "Cloud":
-        return Cloud(points, self.terms, self.on_sphere)
+        return replace(self, points=points)
 
     def take(self, rows: Integers) -> "Cloud":
         return self.with_points(self.points[rows])

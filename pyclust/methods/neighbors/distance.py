@@ -1,9 +1,9 @@
 """The distance as users declare it."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, TypeAdapter
+from pydantic import BeforeValidator, Field
 
 from pyclust.base.errors import InputError
 from pyclust.base.options import Settings, Texts, listing
@@ -30,38 +30,26 @@ class DistancePart(Settings):
 Distance = Annotated[list[DistancePart], BeforeValidator(listing)]
 
 
-def parts_of(distance: Any) -> list[DistancePart]:
-    """From parts, or from the dictionaries that stand for them in Python."""
-    return TypeAdapter(Distance).validate_python(distance) if distance else []
-
-
-def settle_metric(metric: Metric | None, parts: Sequence[DistancePart]) -> Metric:
-    if parts and metric not in (None, "mixed"):
+def settle_metric(metric: Metric | None, parts: Sequence[DistancePart]) -> Metric | None:
+    if not parts:
+        return metric
+    if metric not in (None, "mixed"):
         raise InputError(f"A declared distance is mixed, not {metric}. Drop metric or distance.")
-    if parts and not any(part.weight for part in parts):
+    if not any(part.weight for part in parts):
         raise InputError("Every part of the distance has weight 0. Give one a positive weight.")
-    return metric or ("mixed" if parts else "euclidean")
-
-
-def kinds_needed(parts: Sequence[DistancePart]) -> dict[str, Kind]:
-    """A column that is only compared for equality is a category, and any other a number."""
-    measured = {name for part in parts if part.kind != "categorical" for name in part.columns}
-    return {
-        name: "number" if name in measured else "category"
-        for part in parts
-        for name in part.columns
-    }
+    return "mixed"
 
 
 def require_columns(parts: Sequence[DistancePart], kinds: dict[str, Kind]) -> None:
-    for name, needed in kinds_needed(parts).items():
-        if name not in kinds:
-            raise InputError(
-                f"The distance names '{name}', which is not an input column. "
-                f"{suggestion(name, kinds)}"
-            )
-        if needed == "number" and kinds[name] == "category":
-            raise InputError(
-                f"Column '{name}' holds categories, so only a categorical part of the distance "
-                "can use it."
-            )
+    for part in parts:
+        for name in part.columns:
+            if name not in kinds:
+                raise InputError(
+                    f"The distance names '{name}', which is not an input column. "
+                    f"{suggestion(name, kinds)}"
+                )
+            if part.kind != "categorical" and kinds[name] == "category":
+                raise InputError(
+                    f"Column '{name}' holds categories, so a {part.kind} part of the distance "
+                    "cannot use it. Put it in a categorical part."
+                )

@@ -11,6 +11,7 @@ from pyclust.base.execution import using_threads
 from pyclust.base.options import checked, option
 from pyclust.base.wording import counted
 from pyclust.methods.intake import prepare_training
+from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.options import DistanceOptions, fitting_count
 from pyclust.methods.neighbors.search import Index
 from pyclust.table.convert import is_frame
@@ -44,16 +45,9 @@ def nearest_neighbors(
         Whether to standardise the numbers, for the euclidean metric. By default they are not.
     """
     request = checked(_Request, {"k": k, "exact": exact, "scale": False, **options})
-    request = request.with_settled_metric().for_input(has_own_scales=not is_frame(X))
+    request = request.with_settled_metric()
     with using_threads(request.n_threads):
-        notes: list[str] = []
-        if sparse.issparse(X):
-            space: Any = request.space_of(X)
-            cloud = space.cloud(X)
-        else:
-            training = prepare_training(X, request.input_needs)
-            space, notes = request.space_of(training.batches), training.notes
-            cloud = space.cloud(training.batches.whole())
+        cloud, notes = take_in(X, request)
         count, lowered = fitting_count("k", request.k, cloud.rows, counted(cloud.rows, "row"))
         warn([*notes, *lowered])
         found = Index(cloud).among_rows(count, "exact" if request.exact else "auto")
@@ -61,6 +55,15 @@ def nearest_neighbors(
     distances = found.distances
     if cloud.on_sphere:
         distances *= distances / 2
-    elif space.unit != 1:
-        distances *= space.unit
+    elif cloud.unit != 1:
+        distances *= cloud.unit
     return distances, found.rows
+
+
+def take_in(X: Any, options: DistanceOptions) -> tuple[Cloud, list[str]]:
+    """The points of a table, an array or a sparse matrix, and warnings."""
+    if sparse.issparse(X):
+        return options.space_of(X).cloud(X), []
+    training = prepare_training(X, options.input_needs)
+    options = options.for_input(training.batches.kinds, has_own_scales=not is_frame(X))
+    return options.space_of(training.batches).cloud(training.batches.whole()), training.notes

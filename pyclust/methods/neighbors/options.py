@@ -6,15 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pyclust.base.errors import InputError
 from pyclust.base.options import expecting, option
 from pyclust.methods.intake import InputNeeds
-from pyclust.methods.neighbors.distance import (
-    Distance,
-    Metric,
-    kinds_needed,
-    parts_of,
-    settle_metric,
-)
+from pyclust.methods.neighbors.distance import Distance, Metric, settle_metric
 from pyclust.methods.neighbors.space import SparseSpace, TableSpace
 from pyclust.table.batches import Batches
+from pyclust.table.columns import Kind
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -23,7 +18,8 @@ class DistanceOptions:
         None,
         "`euclidean` counts unequal categories as one unit apart. `cosine` compares directions. "
         "`mixed` is the declared `distance`, or else the mean of a scaled or categorical part per "
-        "column. By default `euclidean`, or `mixed` if a distance is declared.",
+        "column. By default `mixed` if a distance is declared, or if the table has categories and "
+        "is to be standardised. Otherwise `euclidean`.",
     )
     distance: Distance | None = option(
         None,
@@ -37,11 +33,13 @@ class DistanceOptions:
     )
 
     def with_settled_metric(self) -> Self:
-        parts = parts_of(self.distance)
-        return replace(self, metric=settle_metric(self.metric, parts), distance=parts or None)
+        return replace(self, metric=settle_metric(self.metric, self.distance or []))
 
-    def for_input(self, *, has_own_scales: bool) -> Self:
-        return replace(self, scale=not has_own_scales) if self.scale == "auto" else self
+    def for_input(self, kinds: dict[str, Kind], *, has_own_scales: bool) -> Self:
+        scale = not has_own_scales if self.scale == "auto" else self.scale
+        # Beside a sum of squares, a mismatch would cut a large table into its levels' combinations.
+        usual: Metric = "mixed" if scale and "category" in kinds.values() else "euclidean"
+        return replace(self, scale=scale, metric=self.metric or usual)
 
     @property
     def input_needs(self) -> InputNeeds:
@@ -49,7 +47,7 @@ class DistanceOptions:
             flags=self.metric != "cosine",
             # A constant adds nothing to a difference, but it is part of a direction.
             constants=self.metric != "cosine" and not self.distance,
-            kinds=kinds_needed(self.distance or []),
+            columns=[name for part in self.distance or [] for name in part.columns],
         )
 
     def space_of(self, rows: Any) -> TableSpace | SparseSpace:
@@ -68,4 +66,6 @@ def fitting_count(setting: str, wanted: int, rows: int, having: str) -> tuple[in
         raise InputError(f"With only {having}, no row has a neighbour.")
     if wanted < rows:
         return wanted, []
-    return rows - 1, [f"{setting} was lowered from {wanted} to {rows - 1}: there are only {having}."]
+    return rows - 1, [
+        f"{setting} was lowered from {wanted} to {rows - 1}: there are only {having}."
+    ]

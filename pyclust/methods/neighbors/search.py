@@ -72,7 +72,9 @@ class Index:
         if (found := self._approximate(count, search, seed, np.float64)) is None:
             return self._exact(count, _core.Numbering.rows, np.float64)
         positions = np.argsort(self.order)
-        return Neighbors(self.order[found.rows[positions]], found.distances[positions], found.recall)
+        return Neighbors(
+            self.order[found.rows[positions]], found.distances[positions], found.recall
+        )
 
     def among_positions(self, count: int, search: Search, seed: int = 0) -> Neighbors:
         """The same, with positions for rows, so that later steps find neighbours close by."""
@@ -84,7 +86,9 @@ class Index:
         self.core.search_own(found.rows, found.distances, numbering, 1, workers(_STAGE))
         return found
 
-    def _approximate(self, count: int, search: Search, seed: int, precision: type) -> Neighbors | None:
+    def _approximate(
+        self, count: int, search: Search, seed: int, precision: type
+    ) -> Neighbors | None:
         """By NN-descent. None where the exact search is wanted or is about as cheap."""
         rows, columns = self.cloud.points.shape
         is_easy = rows < _LEAST_ROWS_TO_APPROXIMATE or columns <= _MOST_TREE_COLUMNS

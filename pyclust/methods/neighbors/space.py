@@ -107,7 +107,7 @@ class TableSpace(Record):
         for part in self.parts:
             self._write(part, table, points, start)
             start += part.width
-        return Cloud(points, self.terms if width else None, on_sphere=self.metric == "cosine")
+        return Cloud(points, self.terms if width else None, self.metric == "cosine", self.unit)
 
     def treatments(self, summary: Summary) -> dict[str, str]:
         uses: dict[str, list[str]] = {name: [] for name in (*summary.numbers, *summary.categories)}
@@ -143,6 +143,8 @@ class TableSpace(Record):
             scales /= part.column_weight
         elif part.kind != "squared":
             centres[:], scales[:] = 0, 1
+        if part.kind == "categorical":
+            fills[:] = -LARGEST_NUMBER  # a blank equals only a blank
         stage = workers("Coding rows")
         _core.write_points(numbers.view(), fills, centres, scales, points, start, stage)
         if part.kind == "cosine":
@@ -167,15 +169,15 @@ class SparseSpace(Record):
         return cls(metric=metric, columns=matrix.shape[1], unit=unit)
 
     def cloud(self, matrix: Any) -> Cloud:
-        if matrix.shape[1] != self.columns:
+        points = _canonical(matrix)
+        if points.shape[1] != self.columns:
             raise InputError(
-                f"X has {matrix.shape[1]} features, but RoundTripKNN is expecting {self.columns} "
+                f"X has {points.shape[1]} features, but RoundTripKNN is expecting {self.columns} "
                 "features as input."
             )
-        points = _canonical(matrix)
         points.data /= self.unit
         if self.metric == "euclidean":
-            return Cloud(points)
+            return Cloud(points, unit=self.unit)
         cells = np.diff(points.indptr)
         points.data /= abs(points).max(axis=1).toarray().ravel().repeat(cells)
         points.data /= np.sqrt(points.power(2).sum(axis=1)).repeat(cells)
@@ -185,8 +187,9 @@ class SparseSpace(Record):
 
 def _canonical(matrix: Any) -> sparse.csr_array:
     """A copy in which equal rows are stored alike."""
-    if matrix.dtype.kind == "c":
-        raise InputError("Complex data not supported.")
+    matrix = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"The matrix should hold real numbers, but holds {matrix.dtype}.")
     points = sparse.csr_array(matrix, dtype=float, copy=True)
     points.check_format(full_check=True)
     points.sum_duplicates()

@@ -23,7 +23,7 @@ def explain_count(partition: Partition, found: int, options: RoundTripOptions) -
         reason = "The count was given."
         if partition.refinements:
             reason += " The graph did not show so many clearly, and a Gaussian mixture did better."
-        return CountChoice(criteria, "salience", found, None, reason, higher_is_better=True)
+        return CountChoice(criteria, "salience", found, None, reason)
 
     pieces = partition.cut.size
     reason = (
@@ -35,6 +35,6 @@ def explain_count(partition: Partition, found: int, options: RoundTripOptions) -
     if partition.refinements:
         split = counted(len(partition.refinements), "group")
         reason += f" A Gaussian mixture found a clear valley inside {split}."
-    others = criteria["margin"].drop(found)
+    others = criteria["margin"].drop([found, 1], errors="ignore")
     runner_up = others.idxmax() if others.any() else None
-    return CountChoice(criteria, "salience", found, runner_up, reason, higher_is_better=True)
+    return CountChoice(criteria, "salience", found, runner_up, reason)

@@ -8,7 +8,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pyclust.base.arrays import Integers
-from pyclust.base.errors import InputError
 from pyclust.base.execution import using_threads
 from pyclust.methods.clustering import Assignment, Detail
 from pyclust.methods.estimator import Clusterer
@@ -17,8 +16,16 @@ from pyclust.methods.graph.graphs import Graphs
 from pyclust.methods.graph.hierarchy import Hierarchy
 from pyclust.methods.intake import Training
 from pyclust.methods.roundtrip.method import RoundTripMethod
+from pyclust.methods.roundtrip.model import RoundTripModel
 
-_OF_TABLES_OR_ON_DEMAND = ("feature_names_in_", "input_kinds_", "levels_", "hierarchy_", "graphs_")
+_NOT_SET_BY_EVERY_FIT = (
+    "feature_names_in_",
+    "n_features_in_",
+    "input_kinds_",
+    "levels_",
+    "hierarchy_",
+    "graphs_",
+)
 
 
 class RoundTripKNN(Clusterer, RoundTripMethod):
@@ -48,6 +55,7 @@ class RoundTripKNN(Clusterer, RoundTripMethod):
     """
 
     method = RoundTripMethod
+    model_: RoundTripModel
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the clusters of a table, an array, a sparse matrix or `graph.edge_graphs(...)`."""
@@ -55,8 +63,7 @@ class RoundTripKNN(Clusterer, RoundTripMethod):
             return super().fit(X)
         method = self._checked_method()
         with using_threads(method.n_threads):
-            cluster = method.cluster_matrix if sparse.issparse(X) else method.cluster_edges
-            self._keep(cluster(X), None)
+            self._keep(method.cluster_subject(X), None)
         return self
 
     @cached_property
@@ -80,9 +87,9 @@ class RoundTripKNN(Clusterer, RoundTripMethod):
         return tags
 
     def _keep(self, clustering: Any, training: Training | None) -> None:
-        for name in _OF_TABLES_OR_ON_DEMAND:
-            vars(self).pop(name, None)
-        if training is None:
+        for name in _NOT_SET_BY_EVERY_FIT:
+            self.__dict__.pop(name, None)
+        if clustering.model.space.source == "matrix":
             self.n_features_in_ = clustering.model.space.columns
         self._row_names = training and training.row_names
         self.clustering_ = clustering
@@ -95,10 +102,5 @@ class RoundTripKNN(Clusterer, RoundTripMethod):
         check_is_fitted(self, "model_")
         if self.model_.space.source == "table":
             return super()._assign(X.toarray() if sparse.issparse(X) else X, *details)
-        if self.model_.space.source == "matrix" and not sparse.issparse(X):
-            try:
-                X = sparse.csr_array(X)
-            except (TypeError, ValueError):
-                raise InputError("This model needs a matrix of numbers.") from None
         with using_threads(self._checked_method().n_threads):
             return self.model_.assign(X, *details)

@@ -61,5 +61,8 @@ def label_nodes(
         scores,
         (labels == NOISE) | (scores > noise.factor),
         noise.replace(usual_radii=usual_radii[by_rank]),
-        [each.replace(labels=ranks[each.labels]) for each in partition.refinements],
+        [
+            each.replace(labels=ranks[each.labels], among=ranks[each.among])
+            for each in partition.refinements
+        ],
     )

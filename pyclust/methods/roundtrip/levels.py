@@ -35,14 +35,17 @@ def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
     pieces = max(cut.size, int(cut.ends.max(initial=0)) + 1)
     is_placed = (labels != NOISE) & (cut.pieces != NOISE)
     pairs = pd.Series(labels[is_placed].astype(np.int64) * pieces + cut.pieces[is_placed])
-    cluster, piece = np.divmod(pairs.value_counts(sort=False).sort_values(kind="stable").index, pieces)
+    cluster, piece = np.divmod(
+        pairs.value_counts(sort=False).sort_values(kind="stable").index, pieces
+    )
     homes = np.arange(clusters) + pieces  # where no piece holds any of it
     homes[cluster] = piece
 
     steps = np.unique(np.append(cut.saliences, np.inf))
     # Where there are many, the levels that last longest: from one salience to a much higher one.
     lifetimes = np.append(np.inf, steps[1:] / steps[:-1])
-    groups, saliences = [np.arange(clusters)], [0.0]
+    groups: list[Integers] = [np.arange(clusters)]
+    saliences = [0.0]
     for step in np.sort(steps[np.argsort(-lifetimes, kind="stable")[: _MOST_LEVELS - 1]]):
         merged = linked(pieces + clusters, *cut.ends[:, cut.saliences < step])[homes]
         merged = np.unique(merged, return_inverse=True)[1]

@@ -50,7 +50,7 @@ class MergeTree:
     ) -> Self:
         """On the first `width` neighbours."""
         reach = max(LEAST_REACH, math.ceil(around.reach * width / around.width - 1e-9))
-        usual_distance = np.median(around.lists.distances[:: around.size // 4096 + 1])
+        usual_distance = float(np.median(around.lists.distances[:: around.size // 4096 + 1]))
         # Fewer neighbours give noisier densities, in which chance digs deeper.
         bar_factor = math.sqrt(max(1, usual_width(around.size) / around.width))
         fields = _core.merge_tree(

@@ -1,5 +1,6 @@
 """A Round-Trip kNN fit from start to end."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,9 +12,11 @@ from pyclust.base.wording import counted
 from pyclust.methods.clustering import NOISE, Assignment, Clustering
 from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
-from pyclust.methods.neighbors.distance import require_columns
+from pyclust.methods.graph.quality import modularity
+from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.search import Neighbors
 from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.methods.roundtrip import communities
 from pyclust.methods.roundtrip.background import background_radius, mean_distances, near_radii
 from pyclust.methods.roundtrip.count import explain_count
 from pyclust.methods.roundtrip.labelling import label_nodes
@@ -23,12 +26,12 @@ from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
 from pyclust.methods.roundtrip.options import RoundTripOptions
 from pyclust.methods.roundtrip.partition import find_partition
-from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
 _CONTRAST_RANK, _LEAST_CONTRAST = 10, 1.2
+_CLEAR_GAIN = 0.03  # in modularity
 
 
 @dataclass(kw_only=True)
@@ -40,6 +43,8 @@ class RoundTripClustering(Clustering):
     nodes: Any  # of each row among those; -1 for a node without edges
     node_scores: Floats
     cut: Cut
+    k: int
+    options: "RoundTripMethod"
 
     @property
     def outlier_scores(self) -> Floats:
@@ -50,7 +55,7 @@ class RoundTripClustering(Clustering):
         return nest_clusters(self.model.labels, np.bincount(self.nodes + 1)[1:], self.cut)
 
     def assignment(self, table: Table) -> Assignment:
-        shares = np.ones(1)
+        shares: Floats = np.ones(1)
         if self.model.width:
             shares = self.model.votes(self.cloud, self.lists, self.model.labels)[1]
         return Assignment(
@@ -65,7 +70,6 @@ class RoundTripClustering(Clustering):
 @dataclass(kw_only=True, eq=False, repr=False)
 class RoundTripMethod(RoundTripOptions):
     def check(self, batches: Batches) -> None:
-        require_columns(self.distance or [], batches.kinds)
         self.space_of(batches)
 
     def cluster(self, batches: Batches) -> RoundTripClustering:
@@ -74,20 +78,32 @@ class RoundTripMethod(RoundTripOptions):
         summary = Batches([table]).summarise_groups([result.labels], result.model.n_clusters)
         return replace(result, summary=summary)
 
-    def cluster_matrix(self, matrix: Any) -> RoundTripClustering:
-        space = self.space_of(matrix)
-        return self.cluster_points(space, self.neighborhoods(space.cloud(matrix)))
+    def cluster_subject(self, subject: Any) -> RoundTripClustering:
+        """Of an edge list's graphs, or of a sparse matrix."""
+        if isinstance(subject, EdgeGraphs):
+            return self._cluster_edges(subject)
+        space = self.space_of(subject)
+        return self.cluster_points(space, self.neighborhoods(space.cloud(subject)))
 
-    def cluster_edges(self, graphs: EdgeGraphs) -> RoundTripClustering:
-        """Nodes are alike if they have the same contacts."""
-        has_edges = graphs.has_edges
-        contacts = graphs.contacts()[has_edges]
-        space = SparseSpace.fit(contacts, "cosine").replace(source="edges")
-        result = self.cluster_points(space, self.neighborhoods(space.cloud(contacts)))
+    def _cluster_edges(self, graphs: EdgeGraphs) -> RoundTripClustering:
+        """Of the two views of the nodes, the finer one, unless the other suits the edges better."""
+        out = graphs.out()
+        kept = np.flatnonzero(communities.in_large_parts(out, self.min_cluster_size))
+        graph, space = out[kept][:, kept], SparseSpace(source="edges", metric="cosine", columns=0)
+        views = communities.by_contacts(graph), communities.by_walks(graph, self.random())
+        result, coarse = (self.cluster_points(space, self.neighborhoods(view)) for view in views)
+        if modularity(graph, coarse.labels) > modularity(graph, result.labels) + _CLEAR_GAIN:
+            result = coarse
+        likeness = "short walks from them lead" if result is coarse else "their edges lead"
+        result.facts.insert(0, f"Nodes count as near if {likeness} to the same nodes.")
+
         nodes = np.full(graphs.size, -1, np.int32)
-        nodes[has_edges] = result.nodes
+        nodes[kept] = result.nodes
         labels = np.append(result.model.labels, np.int32(NOISE))[nodes]
         return replace(result, labels=labels, nodes=nodes, graphs=graphs)
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
 
     def neighborhoods(self, cloud: Cloud) -> Neighborhoods:
         return find_neighborhoods(cloud, self, self.seed)
@@ -95,11 +111,15 @@ class RoundTripMethod(RoundTripOptions):
     def cluster_points(
         self, space: TableSpace | SparseSpace, around: Neighborhoods
     ) -> RoundTripClustering:
-        random, lists, cloud = np.random.default_rng(self.seed), around.lists, around.cloud
+        random, lists, cloud = self.random(), around.lists, around.cloud
         radii = mean_distances(lists.distances) if around.width else np.zeros(1)
         limit = background_radius(around, random) if self.background and around.width else None
         in_background = near_radii(lists) >= limit if limit else np.zeros(around.size, bool)
         partition = find_partition(around, in_background, radii, self, random)
+        if limit and len(partition.saliences) < (self.given_count or 0):
+            # More clusters are wanted than stand in the background, so it must hold some.
+            limit, in_background = None, np.zeros(around.size, bool)
+            partition = find_partition(around, in_background, radii, self, random)
         labelling = label_nodes(around, partition, radii, limit, self)
 
         model = RoundTripModel(
@@ -119,9 +139,13 @@ class RoundTripMethod(RoundTripOptions):
         return RoundTripClustering(
             model=model,
             labels=model.labels[around.nodes],
-            summary=Summary(sizes, {}, {}),
+            summary=Summary(sizes.astype(float), {}, {}),
             choice=explain_count(partition, model.n_clusters, self),
-            warnings=[*around.warnings, *self._warnings(around, model.n_clusters)],
+            warnings=[
+                *around.warnings,
+                *self._shortage(around, model.n_clusters),
+                *_low_contrast(around, space),
+            ],
             facts=_facts(around, int(around.copies[in_background].sum())),
             graphs=around.graphs,
             cloud=cloud,
@@ -129,26 +153,28 @@ class RoundTripMethod(RoundTripOptions):
             nodes=around.nodes,
             node_scores=labelling.scores,
             cut=partition.cut,
+            k=around.k,
+            options=self,
         )
 
-    def _warnings(self, around: Neighborhoods, found: int) -> list[str]:
-        warnings = []
+    def _shortage(self, around: Neighborhoods, found: int) -> Iterator[str]:
         if self.given_count and found < self.given_count:
             cause = f"no more groups of at least {self.min_cluster_size} rows stand apart."
             if around.size < self.given_count:
                 cause = "there are too few distinct rows."
-            warnings.append(
-                f"Found {counted(found, 'cluster')}, not the {self.given_count} asked for: {cause}"
-            )
-        if around.width >= _CONTRAST_RANK:
-            ratio = np.median(around.graphs.distance_ratios(_CONTRAST_RANK))
-            if ratio < _LEAST_CONTRAST:
-                warnings.append(
-                    f"Distances have little contrast: the {_CONTRAST_RANK}th neighbour is usually "
-                    f"only {ratio:.2f} times as far as the first. Fewer columns or a pca step may "
-                    "show more."
-                )
-        return warnings
+            clusters = counted(found, "cluster")
+            yield f"Found {clusters}, not the {self.given_count} asked for: {cause}"
+
+
+def _low_contrast(around: Neighborhoods, space: TableSpace | SparseSpace) -> Iterator[str]:
+    if around.width < _CONTRAST_RANK or space.source == "edges":
+        return
+    if (ratio := np.median(around.graphs.distance_ratios(_CONTRAST_RANK))) < _LEAST_CONTRAST:
+        yield (
+            f"Distances have little contrast: the {_CONTRAST_RANK}th neighbour is usually only "
+            f"{ratio:.2f} times as far as the first. Fewer columns, or their principal components, "
+            "may show more."
+        )
 
 
 def _facts(around: Neighborhoods, background_rows: int) -> list[str]:

@@ -113,7 +113,7 @@ class RoundTripModel(Model):
         lists = index.nearest(points, max(self.width, 1))
         labels, _ = self.votes(index.cloud, lists, np.full(len(lists.rows), NOISE, np.int32))
         for refinement in self.refinements:
-            inside = np.isin(labels, refinement.labels)
+            inside = np.isin(labels, refinement.among)
             labels[inside] = refinement.assign(points[inside])
 
         scores = self.noise.scores(mean_distances(lists.distances), labels)

@@ -62,7 +62,9 @@ class Neighborhoods:
 
     @property
     def graphs(self) -> NeighborGraphs:
-        return NeighborGraphs(self.nodes, self.k, self.lists.rows, self.lists.distances)
+        lists, unit = self.lists, self.cloud.unit
+        distances = lists.distances if unit == 1 else lists.distances.astype(float) * unit
+        return NeighborGraphs(self.nodes, self.k, lists.rows, distances)
 
 
 def usual_width(nodes: int) -> int:

@@ -1,6 +1,6 @@
 """Round-Trip kNN's options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from pyclust.base.errors import InputError
@@ -47,6 +47,9 @@ class NeighborOptions(DistanceOptions):
         "`approximate` is NN-descent, until it finds 98% of the true neighbours. `auto` takes it "
         "only where the `exact` search would be much slower.",
     )
+
+    def with_k(self, k: int, k_max: int | None = None) -> Self:
+        return replace(self, k=k, k_max=k_max, target_density=None, roundtrip_density=None)
 
     def with_one_k(self) -> Self:
         ways = ("k", "target_density", "roundtrip_density")

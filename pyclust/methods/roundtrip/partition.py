@@ -1,6 +1,7 @@
 """From neighbourhoods to a label for every node that can get one, before any is called noise."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from pyclust.methods.roundtrip.refine import (
 )
 
 _LEAST_NODES = 10
+_NEARLY = 0.7
 _SCALES_TRIED, _SCALE_STEP = 3, 0.7
 
 
@@ -59,7 +61,7 @@ def find_partition(
     with serial_linear_algebra():
         if not count:
             return _split_further(around, result, usable, options, random)
-        if natural.cut.size == count and natural.reach > 1:
+        if count in (natural.cut.size, np.count_nonzero(tree.ranked() >= options.min_salience)):
             return result
         last = result.saliences[count - 1] if count <= len(result.saliences) else 0
         if (rival := rival_partition(around, usable, count, last, random)) is None:
@@ -71,30 +73,40 @@ def find_partition(
 def _natural(around: Neighborhoods, tree: MergeTree, options: RoundTripOptions) -> Partition:
     if not len(tree.roots):
         return _without_graph(np.zeros(around.size, np.int32))
-    kind = "guarded_salience"
-    # The guard keeps strands whole among other clusters. It must not hide the only valley.
-    if len(tree.roots) == 1 and not np.any(tree.merges[kind] >= options.min_salience):
+    kind, least = "guarded_salience", options.min_salience
+    # The guard must not hide the only valley of a shape that is merely oblong.
+    if len(tree.roots) == 1 and _NEARLY * least <= tree.merges[kind].max(initial=0) < least:
         kind = "salience"
-    cut = tree.cut_above(options.min_salience, kind)
+    cut = tree.cut_above(least, kind)
     labels = _spread(around, cut.pieces, tree.reach)
     return Partition(labels, cut, tree.ranked(kind), tree.reach, tree.dimension)
 
 
 def _into_count(
-    around: Neighborhoods, in_background: Flags, tree: MergeTree, options: RoundTripOptions, count: int
+    around: Neighborhoods,
+    in_background: Flags,
+    tree: MergeTree,
+    options: RoundTripOptions,
+    count: int,
 ) -> Partition:
     """At the scale where so many clusters stand out most clearly from one more."""
+    roots = tree.cut_above(np.inf, "salience").pieces
+    large_roots = np.flatnonzero(np.bincount(roots - NOISE)[1:] >= around.width)
     width, step = around.width, 1
     while width > LEAST_NEIGHBORS and (step < _SCALES_TRIED or not tree.margin(count)):
         width = max(LEAST_NEIGHBORS, round(around.width * _SCALE_STEP**step))
         finer = MergeTree.grow(around, in_background, options, width)
-        tree = max(tree, finer, key=lambda it: (it.margin(count), min(count, len(it.ranked()))))
+        # With few neighbours, a whole group can be peeled away.
+        if np.bincount(roots[finer.basins != NOISE] - NOISE, minlength=around.size + 1)[1:][
+            large_roots
+        ].all():
+            tree = max(tree, finer, key=lambda it: (it.margin(count), min(count, len(it.ranked()))))
         step += 1
     if not len(tree.roots):
         return _without_graph(np.zeros(around.size, np.int32))
     cut, weak_roots = tree.cut_into(count)
     cut = replace(cut, pieces=_join_nearest(around, cut.pieces, weak_roots))
-    labels = _spread(around, cut.pieces, tree.reach)
+    labels = _spread(around, _spread(around, cut.pieces, tree.reach), around.reach)
     return Partition(labels, cut, tree.ranked(), tree.reach, tree.dimension)
 
 
@@ -118,14 +130,23 @@ def _split_further(
     options: RoundTripOptions,
     random: np.random.Generator,
 ) -> Partition:
-    labels, refinements = partition.labels.copy(), []
+    labels, is_usable = partition.labels.copy(), usable != NOISE
+    refinements: list[Refinement] = []
     sizes = np.bincount(usable - NOISE)[1:]
-    for label in np.argsort(-sizes, kind="stable")[:MOST_COMPONENTS]:
-        nodes = np.flatnonzero(usable == label)
-        if split := split_cluster(around, nodes, options.min_cluster_size, random):
-            refinements.append(split.replace(labels=split.labels + labels.max() + 1))
-            inside = labels == label
-            labels[inside] = refinements[-1].assign(around.cloud.points[inside])
+    waiting = np.argsort(-sizes, kind="stable").tolist()
+    for label in islice(waiting, MOST_COMPONENTS):  # parts join the end of the queue
+        inside = labels == label
+        nodes = np.flatnonzero(inside & is_usable)
+        if not (split := split_cluster(around, nodes, options.min_cluster_size, random)):
+            continue
+        parts = np.append(label, labels.max() + split.among[1:]).astype(np.int32)
+        refinements = [
+            each.replace(among=np.union1d(each.among, parts)) if label in each.among else each
+            for each in refinements
+        ]
+        refinements.append(split.replace(labels=parts[split.labels], among=parts))
+        labels[inside] = refinements[-1].assign(around.cloud.points[inside])
+        waiting += parts.tolist()
     return replace(partition, labels=labels, refinements=refinements)
 
 

@@ -25,13 +25,15 @@ MOST_COMPONENTS = 100
 _MOST_COLUMNS = 64
 _FEW_COLUMNS = 3  # up to here the graph sees well, and the mixture must do more to overrule it
 _SAMPLE_ROWS, _SAMPLE_ROWS_PER_COMPONENT, _MOST_ROWS_TESTED = 1000, 40, 20_000
-_LEAST_ROWS, _LEAST_ROWS_PER_COLUMN = 30, 10
+_LEAST_ROWS, _LEAST_ROWS_PER_COLUMN = 30, 6
 _MOST_PARTS = 4
 _LEAST_BIC_GAIN = 6  # "strong evidence" for Kass and Raftery (1995)
+_MOST_GAIN_LEFT = 0.1
 _VARIANCE_FLOOR = 5e-4
 _LEAST_AGREEMENT = 1 / 3
 _NEAR_NEIGHBORS = 10
 _NO_EVIDENCE = 0.3  # chance gives such saliences in any table
+_MOST_MISFIT_AGAINST_NOTHING = 0.25
 
 
 class Refinement(Record):
@@ -42,6 +44,7 @@ class Refinement(Record):
     scales: Array
     ellipses: Ellipses
     labels: Array  # of each component
+    among: Array  # the clusters whose rows it shares out, those of later refinements included
 
     def assign(self, points: Floats) -> Integers:
         with serial_linear_algebra():
@@ -84,10 +87,12 @@ class _Members:
             scales=self.scales,
             ellipses=ellipses,
             labels=labels.astype(np.int32),
+            among=np.unique(labels),
         )
 
-    def fits(self, ellipses: Ellipses, rows: Floats, random: np.random.Generator) -> bool:
-        return misfit(ellipses, rows, random) < (0.08 if self.has_few_columns else 0.15)
+    @property
+    def most_misfit(self) -> float:
+        return 0.08 if self.has_few_columns else 0.15
 
     def labels_near(self, refinement: Refinement) -> tuple[Integers, Integers]:
         """Of some of the nodes, and of their neighbours."""
@@ -117,13 +122,27 @@ def split_cluster(
         return None
     members = _Members.draw(around, nodes, random)
     rows = members.rows[:_SAMPLE_ROWS]
-    search, coded = _search(rows, range(1, _MOST_PARTS + 2))
-    bic = search.criteria["bic"].loc[:_MOST_PARTS]
-    count = bic.index[bic <= bic.min() + _LEAST_BIC_GAIN][0]
-    if count == 1:
-        return None
+    search, coded = _search(rows, range(1, _MOST_PARTS + 1))
+    bic = search.criteria["bic"]
+    is_better = bic < bic.cummin().shift() - _LEAST_BIC_GAIN
+    if members.has_few_columns:
+        # A curve or a corner is served ever better by more components. Groups are not.
+        is_better &= bic - bic.min() <= _MOST_GAIN_LEFT * (bic[1] - bic.min())
+        is_better &= bic.index < _MOST_PARTS
+    for count in bic.index[is_better]:
+        ellipses, _ = Ellipses.fit(rows, search.mixtures[count].best_clusters(coded))
+        parts = _parts(ellipses, members)
+        sizes = np.bincount(parts, ellipses.shares) * len(nodes)
+        if len(sizes) > 1 and sizes.min() >= least_size:
+            refinement = members.refinement(ellipses, parts)
+            fits = misfit(ellipses, rows, random) < members.most_misfit
+            if fits and members.distance_sees(refinement):
+                return refinement
+    return None
 
-    ellipses, _ = Ellipses.fit(rows, search.mixtures[count].best_clusters(coded))
+
+def _parts(ellipses: Ellipses, members: _Members) -> Integers:
+    """Components without a clear valley between them are one part."""
     memberships = ellipses.memberships(members.rows)
     least_score = 2.75 if members.has_few_columns else 2
     joined = [
@@ -131,13 +150,7 @@ def split_cluster(
         for pair in map(list, combinations(range(ellipses.size), 2))
         if valley_score(ellipses, pair, members.rows, memberships[pair].sum(axis=0)) < least_score
     ]
-    parts = linked(ellipses.size, *np.reshape(joined, (-1, 2)).T)
-    sizes = np.bincount(parts, ellipses.shares) * len(nodes)
-    if len(sizes) == 1 or sizes.min() < least_size:
-        return None
-    refinement = members.refinement(ellipses, parts)
-    is_sound = members.fits(ellipses, rows, random) and members.distance_sees(refinement)
-    return refinement if is_sound else None
+    return linked(ellipses.size, *np.reshape(joined, (-1, 2)).T)
 
 
 def rival_partition(
@@ -166,12 +179,15 @@ def rival_partition(
     agreement = agreement_with_neighbors(*members.labels_near(refinement))
     if agreement <= _LEAST_AGREEMENT:
         return None
-    if last_salience < _NO_EVIDENCE:
-        tested = members.nodes[:_SAMPLE_ROWS]
-        near = labels[around.lists.rows[tested, :_NEAR_NEIGHBORS]]
-        if not last_salience or agreement > agreement_with_neighbors(labels[tested], near):
-            return refinement
-    return refinement if members.fits(ellipses, rows, random) else None
+    if not last_salience:
+        return refinement
+    tested = members.nodes[:_SAMPLE_ROWS]
+    near = labels[around.lists.rows[tested, :_NEAR_NEIGHBORS]]
+    is_poor = (
+        last_salience < _NO_EVIDENCE and agreement_with_neighbors(labels[tested], near) < agreement
+    )
+    most_misfit = _MOST_MISFIT_AGAINST_NOTHING if is_poor else members.most_misfit
+    return refinement if misfit(ellipses, rows, random) < most_misfit else None
 
 
 def _search(rows: Floats, counts: range) -> tuple[Search, CodedRows]:

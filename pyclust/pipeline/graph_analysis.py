@@ -1,0 +1,127 @@
+"""The step of a Round-Trip kNN run that examines its graphs, as the spec's blocks ask."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+from pyclust.base.errors import InputError
+from pyclust.base.wording import counted, suggestion
+from pyclust.evaluate import checks
+from pyclust.evaluate.graph_findings import GraphFindings, examine
+from pyclust.evaluate.graph_options import Snapshots
+from pyclust.methods.graph.diagnostics import change_alarm
+from pyclust.methods.graph.edges import edge_graphs
+from pyclust.methods.graph.graphs import Graphs
+from pyclust.methods.roundtrip.method import RoundTripClustering
+from pyclust.pipeline.source import Source
+from pyclust.prepare.preparation import Prepared
+from pyclust.spec.load import SpecFile
+from pyclust.table.columns import Numbers
+from pyclust.table.convert import to_column
+
+_MOST_SNAPSHOTS = 200
+
+
+def check(spec_file: SpecFile, source: Source, prepared: Prepared) -> None:
+    """Finds the mistakes in the `graph` and `checks` blocks before the fit."""
+    _columns(spec_file, source, prepared)
+    _known_groups(spec_file, _ids(source, prepared))
+    if snapshots := spec_file.spec.graph.snapshots:
+        with spec_file.origin.blaming("graph", "snapshots"):
+            _periods(snapshots, source, prepared)
+
+
+def analyse(
+    spec_file: SpecFile, source: Source, prepared: Prepared, clustering: Any
+) -> GraphFindings:
+    spec, ids = spec_file.spec, _ids(source, prepared)
+    with spec_file.origin.blaming("graph"):
+        findings = examine(clustering, spec.graph, ids, _columns(spec_file, source, prepared))
+        if snapshots := spec.graph.snapshots:
+            graphs = _snapshots(snapshots, source, prepared, clustering)
+            findings.add_alarm(
+                change_alarm(graphs, snapshots.k, snapshots.threshold, snapshots.min_size)
+            )
+
+    if spec.checks.bridge:
+        findings.add_check(checks.bridge(clustering.options))
+    if groups := _known_groups(spec_file, ids):
+        share = spec.checks.least_share
+        findings.add_check(checks.known_groups(clustering.labels, findings.cores, groups, share))
+    if spec.checks.stability:
+        findings.add_check(checks.stability(clustering))
+    return findings
+
+
+def _kept(values: pd.Series, prepared: Prepared) -> pd.Series:
+    return values.iloc[prepared.rows[0]].reset_index(drop=True) if prepared.rows else values
+
+
+def _ids(source: Source, prepared: Prepared) -> pd.Series:
+    return _kept(source.ids, prepared)
+
+
+def _columns(spec_file: SpecFile, source: Source, prepared: Prepared) -> dict[str, Any]:
+    """Those that the graph block reads, as they were read or computed, for the rows clustered."""
+    options, (shown,) = spec_file.spec.graph, prepared.shown
+    columns = {}
+    with spec_file.origin.blaming("graph"):
+        for name in options.node_columns():
+            if name in source.frame:
+                column = to_column(_kept(source.frame[name], prepared))
+            elif (column := shown.columns.get(name)) is None:  # type: ignore[assignment]
+                known = [*source.frame, *shown.columns]
+                raise InputError(f"There is no column '{name}'. {suggestion(name, known)}")
+            if isinstance(column, Numbers):
+                columns[name] = column.values
+            elif name == options.reference:
+                columns[name] = np.where(column.blanks, np.nan, column.codes)
+            else:
+                raise InputError(f"Column '{name}' should hold numbers, but holds categories.")
+    return columns
+
+
+def _known_groups(spec_file: SpecFile, ids: pd.Series) -> dict[str, Integers]:
+    groups = {}
+    for name, members in spec_file.spec.checks.known_groups.items():
+        with spec_file.origin.blaming("checks", "known_groups", name):
+            groups[name] = checks.rows_named(members, pd.Index(ids.astype(str)))
+    return groups
+
+
+def _periods(options: Snapshots, source: Source, prepared: Prepared) -> dict[Any, Integers]:
+    """The rows or edges of each snapshot, in the order of their values."""
+    frame = source.frame if source.edges is None else source.edges
+    if options.column not in frame:
+        raise InputError(
+            f"There is no column '{options.column}'. {suggestion(options.column, frame)}"
+        )
+    values = _kept(frame[options.column], prepared)
+    codes, periods = pd.factorize(values.astype(object), sort=True)
+    if not 2 <= len(periods) <= _MOST_SNAPSHOTS:
+        raise InputError(
+            f"Column '{options.column}' has {counted(len(periods), 'value')}, but it should name "
+            f"2 to {_MOST_SNAPSHOTS} snapshots."
+        )
+    return {
+        period: np.flatnonzero(
+            (codes == code) | (options.cumulative & (codes >= 0) & (codes < code))
+        )
+        for code, period in enumerate(periods)
+    }
+
+
+def _snapshots(
+    options: Snapshots, source: Source, prepared: Prepared, clustering: RoundTripClustering
+) -> dict[Any, Graphs]:
+    def graphs_of(rows: Integers) -> Graphs:
+        if source.edges is not None:
+            return edge_graphs(source.edges.iloc[rows], **source.guesses)
+        method = clustering.options.with_k(options.k)
+        graphs = method.neighborhoods(clustering.cloud.take(clustering.nodes[rows])).graphs
+        return graphs.in_row_order(pd.Index(ids.iloc[rows]))
+
+    ids = _ids(source, prepared)
+    return {name: graphs_of(rows) for name, rows in _periods(options, source, prepared).items()}

@@ -1,0 +1,71 @@
+"""What a run has read, and what its first steps share."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyclust.methods.clustering import Method
+from pyclust.prepare.preparation import Prepared
+from pyclust.spec.load import SpecFile
+from pyclust.table.cells.survey import Wanted
+from pyclust.table.read import Query, Reading
+from pyclust.table.request import Request
+
+
+@dataclass(frozen=True)
+class Source:
+    reading: Reading  # its frame has a line for each row or node that gets a label
+    sha256: str  # of the file, or of a query's rows
+    id_column: str | None
+    subject: Any = None  # an edge list's graphs or a sparse matrix, to cluster in the table's place
+    guesses: dict[str, Any] = field(default_factory=dict)  # further settings of the data block
+    edges: pd.DataFrame | None = None
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.reading.frame
+
+    @property
+    def ids(self) -> pd.Series:
+        if self.id_column:
+            return self.frame[self.id_column]
+        return pd.Series(np.arange(1, len(self.frame) + 1), name="row")
+
+
+def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request:
+    """For the table whose columns the spec gives roles."""
+    data, mentioned = spec_file.spec.data, [*mentioned, *spec_file.spec.graph.columns()]
+    kinds: dict[str, Wanted] = {
+        **data.declared_kinds(),
+        **({data.id: "verbatim"} if data.id else {}),
+    }
+    return Request(
+        kinds,
+        names=[*(name for _, name in spec_file.named_columns()), *mentioned],
+        skipped=set(data.ignore) - set(mentioned),
+    )
+
+
+def fingerprint(origin: Path | Query, frame: pd.DataFrame) -> str:
+    if isinstance(origin, Query):
+        row_hashes = pd.util.hash_pandas_object(frame, index=False)
+        return hashlib.sha256(row_hashes.to_numpy().tobytes()).hexdigest()
+    with origin.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def settled_method(spec_file: SpecFile, prepared: Prepared) -> Method:
+    """With the options resolved that depend on the input."""
+    spec = spec_file.spec
+    method: Any = spec.method()
+    if spec.data.kind == "edges":
+        method = replace(method, metric="cosine")
+    is_scaled = any(step.step in ("scale", "pca") for step in spec.preprocess)
+    return method.for_input(
+        prepared.inputs.kinds, has_own_scales=is_scaled or spec.data.kind != "table"
+    )
