@@ -43,6 +43,17 @@ def mixed(
     return table.join(_categories(random, labels, categories, levels)), labels
 
 
+def embedding(
+    rows: int, columns: int = 128, latent: int = 12, clusters: int = 10, seed: int = 0
+) -> Planted:
+    """Clusters in a few dimensions, seen in many through a random map and a little noise."""
+    hidden, labels = numeric(rows, latent, clusters, seed=seed)
+    random = np.random.default_rng([seed, 2])
+    mapping = random.normal(0, 1 / np.sqrt(latent), (latent, columns))
+    values = hidden.to_numpy() @ mapping + random.normal(0, 0.1, (rows, columns))
+    return pd.DataFrame(values.astype(np.float32)).add_prefix("x"), labels
+
+
 def _labels(random: np.random.Generator, rows: int, clusters: int) -> Integers:
     shares = random.dirichlet([8.0] * clusters)
     return random.choice(clusters, rows, p=shares)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import clustering
 import interfaces
+import neighbors
 import reading
 
 import pyclust
@@ -19,6 +20,9 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "speed": clustering.speed,
     "small": clustering.small_tables,
     "growth": clustering.growth,
+    "neighbors": neighbors.searches,
+    "roundtrip": neighbors.fits,
+    "roundtrip-other": neighbors.other_fits,
     "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
 }

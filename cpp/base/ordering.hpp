@@ -33,7 +33,8 @@ inline void select_smallest(std::span<std::uint64_t> entries, Index count) {
             return;
         }
         const auto [low, high] = std::minmax(entries.front(), entries.back());
-        const std::uint64_t pivot = std::max(std::clamp(entries[entries.size() / 2], low, high), low + 1);
+        const std::uint64_t pivot =
+            std::max(std::clamp(entries[entries.size() / 2], low, high), low + 1);
         // Without a branch, which would be mispredicted half the time.
         Index smaller = 0;
         for (std::uint64_t& place : entries) {
@@ -60,8 +61,8 @@ void sort_by_key(std::vector<Item>& items, const KeyOf& key_of, const Less& less
         std::swap(items, moved);
     }
     for (auto first = items.begin(); first != items.end();) {
-        const auto last = std::find_if(first + 1, items.end(),
-                                       [&](const Item& it) { return key_of(it) != key_of(*first); });
+        const auto last = std::find_if(
+            first + 1, items.end(), [&](const Item& it) { return key_of(it) != key_of(*first); });
         if (last - first > 1) std::sort(first, last, less);
         first = last;
     }

@@ -45,9 +45,13 @@ inline void require(bool holds, const std::string& expectation) {
 
 inline void require_below(std::span<const std::int32_t> indices, Index limit,
                           const std::string& expectation) {
-    std::uint32_t largest = 0;  // of which a negative index is the very largest
-    for (const std::int32_t index : indices) largest = std::max(largest, static_cast<std::uint32_t>(index));
-    require(indices.empty() || largest < limit, expectation);
+    // Without an early exit the loop is vectorised. Any failure sets the sign bit.
+    const auto last = static_cast<std::int32_t>(limit - 1);
+    std::uint32_t bits = 0;
+    for (const std::int32_t index : indices) {
+        bits |= static_cast<std::uint32_t>(index) | (static_cast<std::uint32_t>(last) - index);
+    }
+    require(bits >> 31U == 0, expectation);
 }
 
 template <class Values>

@@ -29,7 +29,12 @@ Terms terms_from(py::handle record, Index columns) {
     require(ends[0] >= 0 && std::ranges::is_sorted(ends) && ends[3] == columns &&
                 std::ssize(weights) == columns,
             "a term and a weight for each column");
-    return {ends[0], ends[1], ends[2], ends[3], std::move(weights), record.attr("takes_root").cast<bool>()};
+    return {ends[0],
+            ends[1],
+            ends[2],
+            ends[3],
+            std::move(weights),
+            record.attr("takes_root").cast<bool>()};
 }
 
 // `distances` holds floats or doubles.
@@ -48,8 +53,10 @@ NeighborLists lists_from(Array<Row>& rows, py::array& distances, Index lines, In
 Index search_own(const NeighborIndex& index, Array<Row>& rows, py::array& distances,
                  Numbering numbering, Index stride, Workers& workers) {
     require(stride > 0, "a positive stride");
-    const Index lines = numbering == Numbering::rows ? std::ranges::max(index.order()) + 1 : index.size();
-    const Request request{lists_from(rows, distances, lines, index.size() - 1, index.takes_root()), numbering, stride};
+    const Index lines =
+        numbering == Numbering::rows ? std::ranges::max(index.order()) + 1 : index.size();
+    const Request request{lists_from(rows, distances, lines, index.size() - 1, index.takes_root()),
+                          numbering, stride};
     return without_gil([&] { return index.search_own(request, workers); });
 }
 
@@ -57,7 +64,8 @@ template <class Searched, class Queries>
 void search(const Searched& index, const Queries& queries, Array<Row>& rows, py::array& distances,
             Workers& workers) {
     require(queries.cols() == index.points().cols(), "queries as wide as the points");
-    const Request request{lists_from(rows, distances, queries.rows(), index.size(), index.takes_root())};
+    const Request request{
+        lists_from(rows, distances, queries.rows(), index.size(), index.takes_root())};
     without_gil([&] { index.search(queries, request, workers); });
 }
 
@@ -78,7 +86,8 @@ void bind_tile_index(py::module_& module, const char* name) {
         .def(py::init([](const Array<Scalar>& array, const Array<Row>& chosen, Workers& workers) {
             const auto points = points_from(array);
             const auto rows = rows_from(chosen, points.rows());
-            return without_gil([&] { return std::make_unique<TileIndex<Scalar>>(points, rows, workers); });
+            return without_gil(
+                [&] { return std::make_unique<TileIndex<Scalar>>(points, rows, workers); });
         }));
 }
 
@@ -93,28 +102,37 @@ template <class Scalar>
 void write(const TableView& table, const Vector& fills, const Vector& centres, const Vector& scales,
            Eigen::Ref<MatrixOf<Scalar>> points, Index first, Workers& workers) {
     const Index columns = std::ssize(table.numbers);
-    require(points.rows() == table.rows && first >= 0 && first + columns <= points.cols() && fills.size() == columns &&
-                centres.size() == columns && scales.size() == columns,
+    require(points.rows() == table.rows && first >= 0 && first + columns <= points.cols() &&
+                fills.size() == columns && centres.size() == columns && scales.size() == columns,
             "a place, fill, centre and scale per column");
-    without_gil([&] { write_points<Scalar>(table, fills, centres, scales, points.middleCols(first, columns), workers); });
+    without_gil([&] {
+        write_points<Scalar>(table, fills, centres, scales, points.middleCols(first, columns),
+                             workers);
+    });
 }
 
 void bind_descent(py::module_& module) {
     py::class_<Descent>(module, "Descent")
-        .def(py::init([](const NeighborIndex& index, Index width, std::uint64_t seed, Workers& workers) {
-                 require(width > 0 && width < index.size(), "enough rows for the neighbours");
-                 return without_gil([&] { return std::make_unique<Descent>(index, width, seed, workers); });
-             }),
+        .def(py::init(
+                 [](const NeighborIndex& index, Index width, std::uint64_t seed, Workers& workers) {
+                     require(width > 0 && width < index.size(), "enough rows for the neighbours");
+                     return without_gil(
+                         [&] { return std::make_unique<Descent>(index, width, seed, workers); });
+                 }),
              py::keep_alive<1, 2>())
         .def("improve",
              [](Descent& descent, Index breadth, Workers& workers) {
-                 require(breadth > 0 && breadth <= std::min<Index>(descent.width(), std::numeric_limits<Rank>::max()), "a breadth within the width");
+                 require(breadth > 0 &&
+                             breadth <=
+                                 std::min<Index>(descent.width(), std::numeric_limits<Rank>::max()),
+                         "a breadth within the width");
                  return without_gil([&] { return descent.improve(breadth, workers); });
              })
         .def("write", [](const Descent& descent, const Array<Row>& positions, Array<Row>& rows,
                          py::array& distances) {
             descent.write(rows_from(positions, descent.size()),
-                          lists_from(rows, distances, positions.size(), descent.width(), descent.takes_root()));
+                          lists_from(rows, distances, positions.size(), descent.width(),
+                                     descent.takes_root()));
         });
 }
 
@@ -126,7 +144,8 @@ void bind_neighbors(py::module_& module) {
         .value("positions", Numbering::positions);
 
     py::class_<NeighborIndex>(module, "NeighborIndex")
-        .def_property_readonly("order", [](const NeighborIndex& index) { return array_of(index.order()); })
+        .def_property_readonly("order",
+                               [](const NeighborIndex& index) { return array_of(index.order()); })
         .def("search_own", &search_own);
 
     bind_dense_index<TreeIndex, double>(module, "TreeIndex")
@@ -135,7 +154,8 @@ void bind_neighbors(py::module_& module) {
             const auto points = points_from(array);
             const auto rows = rows_from(chosen, points.rows());
             const Terms terms = terms_from(record, points.cols());
-            return without_gil([&] { return std::make_unique<TreeIndex>(points, rows, terms, workers); });
+            return without_gil(
+                [&] { return std::make_unique<TreeIndex>(points, rows, terms, workers); });
         }));
     bind_tile_index<double>(module, "TileIndex");
     bind_tile_index<float>(module, "ShortTileIndex");

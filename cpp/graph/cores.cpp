@@ -29,7 +29,8 @@ std::vector<Row> core_numbers(std::span<const Index> starts, std::span<const Row
         for (Index edge = starts[leaving]; edge < starts[leaving + 1]; ++edge) {
             const Row partner = partners[edge];
             if (degrees[partner] <= degrees[leaving]) continue;
-            // The partner moves to the front of its bucket, which then becomes part of the one below.
+            // The partner moves to the front of its bucket, which then becomes part of the one
+            // below.
             const Row front = bucket_starts[degrees[partner]--]++;
             const Row displaced = queue[front];
             std::swap(queue[front], queue[places[partner]]);

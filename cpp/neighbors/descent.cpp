@@ -33,10 +33,12 @@ void halve(const NeighborIndex& index, std::span<Row> rows, Index least, std::mt
         index.measure(rows[random() % rows.size()], rows, to_second.data());
         std::vector<std::uint64_t> entries(rows.size());
         for (Index i = 0; i < std::ssize(rows); ++i) {
-            entries[i] = pair_of(ordered_bits(static_cast<float>(to_first[i] - to_second[i])), rows[i]);
+            entries[i] =
+                pair_of(ordered_bits(static_cast<float>(to_first[i] - to_second[i])), rows[i]);
         }
         select_smallest(entries, std::ssize(rows) / 2);
-        std::ranges::transform(entries, rows.begin(), [](std::uint64_t it) { return static_cast<Row>(it); });
+        std::ranges::transform(entries, rows.begin(),
+                               [](std::uint64_t it) { return static_cast<Row>(it); });
     }
     halve(index, rows.first(rows.size() / 2), least, random, leaves, workers);
     halve(index, rows.subspan(rows.size() / 2), least, random, leaves, workers);
@@ -66,26 +68,31 @@ void Descent::compare_all(std::span<const Row> rows) {
     const Index count = std::ssize(rows);
     Matrix sums = Matrix::Constant(count, count, infinity);
     Shortlist shortlist(width());
-    for (Index i = 0; i + 1 < count; ++i) index_.measure(rows[i], rows.subspan(i + 1), &sums(i, i + 1));
+    for (Index i = 0; i + 1 < count; ++i)
+        index_.measure(rows[i], rows.subspan(i + 1), &sums(i, i + 1));
     sums.triangularView<Eigen::StrictlyLower>() = sums.transpose();
-    for (Index i = 0; i < count; ++i) offer(rows[i], rows, {sums.row(i).data(), rows.size()}, shortlist);
+    for (Index i = 0; i < count; ++i)
+        offer(rows[i], rows, {sums.row(i).data(), rows.size()}, shortlist);
 }
 
-void Descent::offer(Row row, std::span<const Row> candidates, std::span<const double> sums, Shortlist& shortlist) {
+void Descent::offer(Row row, std::span<const Row> candidates, std::span<const double> sums,
+                    Shortlist& shortlist) {
     shortlist.restart_from(keys_.row(row).data());
     with_lanes([&]<class Lanes>() PYCLUST_INLINE {
         for (Index i = 0; i < std::ssize(sums); ++i) {
             const double key = coder_.of(sums[i], candidates[i]);
-            if (candidates[i] != row && key < shortlist.bound() && !shortlist.has<Lanes>(key)) shortlist.offer<Lanes>(key);
+            if (candidates[i] != row && key < shortlist.bound() && !shortlist.has<Lanes>(key))
+                shortlist.offer<Lanes>(key);
         }
     });
     std::copy_n(shortlist.keys(), width(), keys_.row(row).data());
 }
 
 void Descent::link(Index breadth, Workers& workers) {
-    Links links{MatrixOf<Row>(size(), 2 * breadth), std::vector<Row>(size(), static_cast<Row>(breadth)),
-                std::vector<Row>(size())};
-    links.rows.leftCols(breadth) = keys_.leftCols(breadth).unaryExpr([&](double key) { return coder_.row(key); });
+    Links links{MatrixOf<Row>(size(), 2 * breadth),
+                std::vector<Row>(size(), static_cast<Row>(breadth)), std::vector<Row>(size())};
+    links.rows.leftCols(breadth) =
+        keys_.leftCols(breadth).unaryExpr([&](double key) { return coder_.row(key); });
     const MatrixOf<Rank> mutual = round_trip_ranks(points_of(links.rows), breadth, workers);
     // A few ranks at a time, so that a row to which many lead keeps those that rank it highest.
     for (Index first = 0; first < breadth; first += lane_count) {
@@ -93,14 +100,16 @@ void Descent::link(Index breadth, Workers& workers) {
         for (Row row = 0; row < size(); ++row) {
             for (Index rank = first; rank < std::min(first + lane_count, breadth); ++rank) {
                 const Row target = links.rows(row, rank);
-                if (mutual(row, rank) == 0 && links.counts[target] < 2 * breadth) links.rows(target, links.counts[target]++) = row;
+                if (mutual(row, rank) == 0 && links.counts[target] < 2 * breadth)
+                    links.rows(target, links.counts[target]++) = row;
             }
         }
     }
     workers.for_ranges(size(), rows_per_task, [&](Index begin, Index end) {
         for (Index row = begin; row < end; ++row) {
             const std::span linked(links.rows.row(row).data(), links.counts[row]);
-            const auto old = std::ranges::partition(linked, [&](Row it) { return !contains(links_.all(row), it); });
+            const auto old = std::ranges::partition(
+                linked, [&](Row it) { return !contains(links_.all(row), it); });
             links.fresh_counts[row] = static_cast<Row>(linked.size() - old.size());
         }
     });

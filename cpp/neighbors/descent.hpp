@@ -31,13 +31,16 @@ class Descent {
         MatrixOf<Row> rows;
         std::vector<Row> counts, fresh_counts;
 
-        std::span<const Row> all(Index row) const { return {rows.row(row).data(), static_cast<std::size_t>(counts[row])}; }
+        std::span<const Row> all(Index row) const {
+            return {rows.row(row).data(), static_cast<std::size_t>(counts[row])};
+        }
         std::span<const Row> fresh(Index row) const { return all(row).first(fresh_counts[row]); }
     };
 
     void compare_all(std::span<const Row> rows);
     void link(Index breadth, Workers& workers);
-    void offer(Row row, std::span<const Row> candidates, std::span<const double> sums, Shortlist& shortlist);
+    void offer(Row row, std::span<const Row> candidates, std::span<const double> sums,
+               Shortlist& shortlist);
     void collect(Row row, std::vector<Row>& last_seen_by, std::vector<Row>& candidates) const;
 
     const NeighborIndex& index_;

@@ -10,7 +10,9 @@ DistinctRows find_distinct_rows(const PointsOf<Scalar>& points) {
         std::uint32_t start;  // of the row's first value, which settles most comparisons
         Row row;
     };
-    const auto values = [&](Entry entry) { return std::span(points.row(entry.row).data(), points.cols()); };
+    const auto values = [&](Entry entry) {
+        return std::span(points.row(entry.row).data(), points.cols());
+    };
 
     std::vector<Entry> entries(points.rows());
     const double origin = points.col(0).minCoeff();
@@ -19,7 +21,9 @@ DistinctRows find_distinct_rows(const PointsOf<Scalar>& points) {
     }
     sort_by_key(
         entries, [](Entry entry) { return entry.start; },
-        [&](Entry a, Entry b) { return std::ranges::lexicographical_compare(values(a), values(b)); });
+        [&](Entry a, Entry b) {
+            return std::ranges::lexicographical_compare(values(a), values(b));
+        });
 
     DistinctRows result{{}, std::vector<Row>(entries.size())};
     for (Index i = 0; i < points.rows(); ++i) {

@@ -23,7 +23,8 @@ void write_points(const TableView& table, const Vector& fills, const Vector& cen
                 for (Index i = 0; i < count; ++i) {
                     const double value = std::isnan(values[i]) ? fills[column] : values[i];
                     const double scaled = (value - centres[column]) / scales[column];
-                    points(first + i, column) = static_cast<Scalar>(std::clamp(scaled, -farthest, farthest));
+                    points(first + i, column) =
+                        static_cast<Scalar>(std::clamp(scaled, -farthest, farthest));
                 }
             }
         }

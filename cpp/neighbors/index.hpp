@@ -76,10 +76,13 @@ struct TreeWalk {
 };
 
 // A group's points column by column, in blocks of eight. The last point fills the spare lanes.
-inline void transpose_group(const Matrix& points, KdTree::Node group, Index blocks, double* target) {
+inline void transpose_group(const Matrix& points, KdTree::Node group, Index blocks,
+                            double* target) {
     for (Index query = 0; query < blocks * lane_count; ++query) {
-        const double* point = points.row(std::min<Index>(group.begin + query, group.end - 1)).data();
-        double* first = target + query / lane_count * lane_count * points.cols() + query % lane_count;
+        const double* point =
+            points.row(std::min<Index>(group.begin + query, group.end - 1)).data();
+        double* first =
+            target + query / lane_count * lane_count * points.cols() + query % lane_count;
         for (Index column = 0; column < points.cols(); ++column) {
             first[column * lane_count] = point[column];
         }

@@ -36,7 +36,8 @@ class Splitter {
         Index lower = divide_up(std::ssize(rows), leaf_size_) / 2 * leaf_size_;
         select_smallest(entries, lower);
         if (terms_.is_categorical(column)) lower = keep_level_whole(entries, lower);
-        std::ranges::transform(entries, rows.begin(), [](Entry it) { return static_cast<Row>(it); });
+        std::ranges::transform(entries, rows.begin(),
+                               [](Entry it) { return static_cast<Row>(it); });
         return lower;
     }
 
@@ -80,8 +81,10 @@ class Splitter {
     static Index keep_level_whole(std::span<Entry> entries, Index lower) {
         const Entry level = std::ranges::min(entries.subspan(lower)) >> 32U;
         const Index size = std::ssize(entries);
-        const Index before = std::ranges::count_if(entries, [&](Entry it) { return it >> 32U < level; });
-        const Index through = std::ranges::count_if(entries, [&](Entry it) { return it >> 32U <= level; });
+        const Index before =
+            std::ranges::count_if(entries, [&](Entry it) { return it >> 32U < level; });
+        const Index through =
+            std::ranges::count_if(entries, [&](Entry it) { return it >> 32U <= level; });
         const Index cut = before > size - through ? before : through;
         if (std::min(cut, size - cut) < std::max(lane_count, size / 32)) return lower;
         select_smallest(entries, cut);
@@ -102,9 +105,8 @@ std::vector<Row> all_rows(Index count) {
     return rows;
 }
 
-KdTree::KdTree(const Points& points, std::vector<Row> rows, const Terms& terms, Index leaf_size,
-               Workers& workers)
-    : order(std::move(rows)), ordered(std::ssize(order), points.cols()) {
+KdTree::KdTree(const Points& points, const Terms& terms, Index leaf_size, Workers& workers)
+    : order(all_rows(points.rows())), ordered(std::ssize(order), points.cols()) {
     std::vector<Entry> entries(order.size());
     nodes.reserve(2 * order.size() / leaf_size + 2);
     nodes.push_back({0, static_cast<Row>(order.size()), 0});

@@ -14,9 +14,14 @@ struct KdTree {
         bool is_leaf() const { return first_child == 0; }
     };
 
-    // Over the given rows of `points`. Nearly all leaves are full.
-    KdTree(const Points& points, std::vector<Row> rows, const Terms& terms, Index leaf_size,
-           Workers& workers);
+    // Nearly all leaves are full.
+    KdTree(const Points& points, const Terms& terms, Index leaf_size, Workers& workers);
+
+    // For points that were these rows of a larger matrix. Their numbers there have not shaped the
+    // tree, so it does not depend on the order of that matrix.
+    void rename(std::span<const Row> rows) {
+        for (Row& row : order) row = rows[row];
+    }
 
     const double* lows(Index node) const { return boxes.row(node).data(); }
     const double* highs(Index node) const { return lows(node) + ordered.cols(); }

@@ -31,7 +31,8 @@ Matrix orthonormal(const Matrix& columns) {
 // Roughly the principal components, by one step of subspace iteration from some of the rows.
 Matrix main_directions(const Matrix& sample) {
     const Index count = std::min(sample.cols(), most_directions);
-    const Matrix start = orthonormal(sample(Eigen::seqN(0, count, sample.rows() / count), Eigen::all).transpose());
+    const Matrix start =
+        orthonormal(sample(Eigen::seqN(0, count, sample.rows() / count), Eigen::all).transpose());
     const Matrix basis = orthonormal(sample.transpose() * (sample * start));
     const Matrix projected = sample * basis;
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(projected.transpose() * projected);
@@ -58,7 +59,8 @@ Index cheapest_width(const Matrix& sample, const Matrix& directions) {
     const double cost_of_passing = (2000 + 25 * columns) / (probe_count * sample_size);
     double least_cost = columns + cost_of_passing * probe_count;
     Index cheapest = 0;
-    for (Index width = std::min(guide_width, directions.cols()); width <= directions.cols(); ++width) {
+    for (Index width = std::min(guide_width, directions.cols()); width <= directions.cols();
+         ++width) {
         const double cost = static_cast<double>(width) + cost_of_passing * passed[width];
         if (cost < least_cost) std::tie(least_cost, cheapest) = std::pair(cost, width);
     }
@@ -71,7 +73,8 @@ template <class Scalar>
 Projection::Projection(const PointsOf<Scalar>& points, std::span<const Row> rows) {
     Matrix sample(std::min(sample_size, std::ssize(rows)), points.cols());
     for (Index i = 0; i < sample.rows(); ++i) {
-        sample.row(i) = points.row(rows[i * std::ssize(rows) / sample.rows()]).template cast<double>();
+        sample.row(i) =
+            points.row(rows[i * std::ssize(rows) / sample.rows()]).template cast<double>();
     }
     centre_ = medians(sample);
     sample.rowwise() -= centre_;
@@ -92,15 +95,19 @@ Projection::Projection(const PointsOf<Scalar>& points, std::span<const Row> rows
 }
 
 template <class Scalar>
-Projection::StandIns Projection::apply(const PointsOf<Scalar>& points, Workers& workers) const {
+Projection::StandIns Projection::apply(const PointsOf<Scalar>& points, std::span<const Row> rows,
+                                       Workers& workers) const {
     // Clamping moves no two points apart, and keeps the squares of floats finite.
     constexpr double farthest = 1e15;
     const Index guides = std::min(guide_width, points.cols());
     const Index sketched = sketches_all_columns_ ? points.cols() : directions_.cols();
-    StandIns result{Matrix(points.rows(), guides), MatrixOf<float>(points.rows(), sketched)};
-    workers.for_ranges(points.rows(), 128, [&](Index begin, Index end) {
-        const auto block = points.middleRows(begin, end - begin).template cast<double>();
-        const Matrix centred = ((block.rowwise() - centre_) * scale_).cwiseMax(-farthest).cwiseMin(farthest);
+    StandIns result{Matrix(std::ssize(rows), guides), MatrixOf<float>(std::ssize(rows), sketched)};
+    workers.for_ranges(std::ssize(rows), 128, [&](Index begin, Index end) {
+        Matrix block(end - begin, points.cols());
+        for (Index i = begin; i < end; ++i)
+            block.row(i - begin) = points.row(rows[i]).template cast<double>();
+        const Matrix centred =
+            ((block.rowwise() - centre_) * scale_).cwiseMax(-farthest).cwiseMin(farthest);
         const Matrix projected = centred * directions_;
         result.guides.middleRows(begin, end - begin) = projected.leftCols(guides);
         result.sketches.middleRows(begin, end - begin) =
@@ -111,7 +118,9 @@ Projection::StandIns Projection::apply(const PointsOf<Scalar>& points, Workers& 
 
 template Projection::Projection(const PointsOf<float>&, std::span<const Row>);
 template Projection::Projection(const PointsOf<double>&, std::span<const Row>);
-template Projection::StandIns Projection::apply(const PointsOf<float>&, Workers&) const;
-template Projection::StandIns Projection::apply(const PointsOf<double>&, Workers&) const;
+template Projection::StandIns Projection::apply(const PointsOf<float>&, std::span<const Row>,
+                                                Workers&) const;
+template Projection::StandIns Projection::apply(const PointsOf<double>&, std::span<const Row>,
+                                                Workers&) const;
 
 }  // namespace pyclust

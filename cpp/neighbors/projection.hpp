@@ -17,7 +17,8 @@ class Projection {
     };
 
     template <class Scalar>
-    StandIns apply(const PointsOf<Scalar>& points, Workers& workers) const;
+    StandIns apply(const PointsOf<Scalar>& points, std::span<const Row> rows,
+                   Workers& workers) const;
 
     // Stand-ins are this many times as far apart as their points, to suit the range of floats.
     double scale() const { return scale_; }

@@ -24,7 +24,8 @@ PYCLUST_INLINE inline Index rank_in(const Row* line, Index reach, Row wanted) {
             matches |= std::uint64_t{bits_where_less(minus_one_at_match, Floats{})} << offset;
         }
         const Index rank = start + std::countr_zero(matches) + 1;
-        if (start + stretch >= reach || matches != 0) return rank <= reach && matches != 0 ? rank : 0;
+        if (start + stretch >= reach || matches != 0)
+            return rank <= reach && matches != 0 ? rank : 0;
     }
     return 0;
 }
@@ -36,7 +37,8 @@ MatrixOf<Rank> round_trip_ranks(const Neighbors& neighbors, Index reach, Workers
     constexpr Index overrun = 16;
     const Index width = neighbors.cols();
     const Index first_copied = std::max<Index>(0, neighbors.rows() - overrun);
-    std::vector<Row> copied(neighbors.row(first_copied).data(), neighbors.data() + neighbors.size());
+    std::vector<Row> copied(neighbors.row(first_copied).data(),
+                            neighbors.data() + neighbors.size());
     copied.resize(copied.size() + overrun);
 
     MatrixOf<Rank> ranks(neighbors.rows(), reach);
@@ -47,8 +49,9 @@ MatrixOf<Rank> round_trip_ranks(const Neighbors& neighbors, Index reach, Workers
                 Rank* const target = ranks.row(node).data();
                 for (Index place = 0; place < reach; ++place) {
                     const Index other = lines[node * width + place];
-                    const Row* line = other < first_copied ? lines + other * width
-                                                           : &copied[(other - first_copied) * width];
+                    const Row* line = other < first_copied
+                                          ? lines + other * width
+                                          : &copied[(other - first_copied) * width];
                     const Index back = rank_in<Lanes>(line, reach, static_cast<Row>(node));
                     target[place] = static_cast<Rank>(std::max(back, place + 1) * Index{back != 0});
                 }

@@ -66,7 +66,8 @@ Index LaneShortlists::take_batch(Index count) {
         for (Index i = 0; i < batch; ++i) larger[i] = Lanes::load(waiting(first + i));
         sort_by(sorting_network, larger);
 
-        // Each kept batch takes the smaller half of itself and the newcomers, and passes on the rest.
+        // Each kept batch takes the smaller half of itself and the newcomers, and passes on the
+        // rest.
         for (Index start = 0; start < kept_.rows(); start += batch) {
             double* kept = kept_.row(start).data();
             if (!any_less(larger[0], Lanes::load(kept + (batch - 1) * lane_count))) continue;

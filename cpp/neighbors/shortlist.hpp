@@ -56,7 +56,9 @@ class LaneShortlists {
     using Lines = Eigen::Matrix<double, Eigen::Dynamic, lane_count, Eigen::RowMajor>;
 
     explicit LaneShortlists(Index count)
-        : count_(count), kept_(round_up(count, batch), lane_count), waiting_(2 * batch, lane_count) {}
+        : count_(count),
+          kept_(round_up(count, batch), lane_count),
+          waiting_(2 * batch, lane_count) {}
 
     void clear() { kept_.setConstant(infinity); }
 

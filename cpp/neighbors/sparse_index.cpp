@@ -34,8 +34,10 @@ class SparseIndex::Searcher {
         shortlist_.clear();
         with_lanes([&]<class Lanes>() PYCLUST_INLINE {
             for (const Row row : met) {
-                const double least = (square + index_.squares_[row]) * (1 - cancellation) - 2 * products_[row];
-                if (row == own || keys.of(std::max(least, 0.0), row) >= shortlist_.bound()) continue;
+                const double least =
+                    (square + index_.squares_[row]) * (1 - cancellation) - 2 * products_[row];
+                if (row == own || keys.of(std::max(least, 0.0), row) >= shortlist_.bound())
+                    continue;
                 const double sum = (queries_.row(query) - index_.points_.row(row)).squaredNorm();
                 shortlist_.offer<Lanes>(keys.of(sum, row));
             }
@@ -55,7 +57,8 @@ class SparseIndex::Searcher {
     std::span<const Row> meet(Row query) {
         std::size_t count = 0;
         for (SparsePoints::InnerIterator cell(queries_, query); cell; ++cell) {
-            for (decltype(by_column_)::InnerIterator other(index_.by_column_, cell.col()); other; ++other) {
+            for (decltype(by_column_)::InnerIterator other(index_.by_column_, cell.col()); other;
+                 ++other) {
                 const Row row = other.index();
                 products_[row] += cell.value() * other.value();
                 met_[count] = row;
@@ -93,18 +96,20 @@ Index SparseIndex::search(const SparsePoints& queries, const Request& request,
                           Workers& workers) const {
     std::atomic<Index> pairs = 0;
     workers.expect_steps(queries.rows());
-    workers.for_ranges(queries.rows(), divide_up(queries.rows(), task_count), [&](Index begin, Index end) {
-        Searcher searcher(*this, queries, request.lists);
-        for (Index query = begin; query < end; ++query) {
-            pairs += searcher.search(static_cast<Row>(query));
-            workers.checkpoint(1);
-        }
-    });
+    workers.for_ranges(queries.rows(), divide_up(queries.rows(), task_count),
+                       [&](Index begin, Index end) {
+                           Searcher searcher(*this, queries, request.lists);
+                           for (Index query = begin; query < end; ++query) {
+                               pairs += searcher.search(static_cast<Row>(query));
+                               workers.checkpoint(1);
+                           }
+                       });
     return pairs;
 }
 
 void SparseIndex::measure(Row position, std::span<const Row> others, double* sums) const {
-    for (const Row other : others) *sums++ = (points_.row(position) - points_.row(other)).squaredNorm();
+    for (const Row other : others)
+        *sums++ = (points_.row(position) - points_.row(other)).squaredNorm();
 }
 
 }  // namespace pyclust

@@ -80,7 +80,8 @@ class Searcher {
             const bool is_spare = query >= group.size();
             shortlists_[query].clear();
             bounds_[query] = is_spare ? 0 : infinity;
-            thresholds_[query] = is_spare ? std::numeric_limits<float>::max() : std::numeric_limits<float>::lowest();
+            thresholds_[query] =
+                is_spare ? std::numeric_limits<float>::max() : std::numeric_limits<float>::lowest();
             slacks_[query] = is_spare ? 0 : absolute_slack + 1e-15 * half_square(query);
         }
     }
@@ -115,10 +116,11 @@ class Searcher {
         entry.node = node;
         Lanes total = 0.0;
         for (Index block = 0; block < blocks; ++block) {
-            const auto gaps = guide_terms_.gap<Lanes>(guides_.row(block).data(),
-                                                      walk_.tree.lows(node), walk_.tree.highs(node));
+            const auto gaps = guide_terms_.gap<Lanes>(
+                guides_.row(block).data(), walk_.tree.lows(node), walk_.tree.highs(node));
             const Lanes safe = max(gaps - Lanes::load(&slacks_[block * lane_count]), 0.0);
-            (safe * ((1 - relative_slack) / sides_.squared_scale)).store(&entry.gaps[block * lane_count]);
+            (safe * ((1 - relative_slack) / sides_.squared_scale))
+                .store(&entry.gaps[block * lane_count]);
             total = total + gaps;
         }
         return total.sum();
@@ -139,7 +141,7 @@ class Searcher {
     template <class Lanes>
     PYCLUST_INLINE void scan(Node node, std::uint32_t wanting) {
         constexpr Index tile_queries = tile_registers * Lanes::register_bytes / sizeof(float);
-        constexpr std::uint32_t tile_blocks = (1U << (tile_queries / lane_count)) - 1;
+        constexpr std::uint32_t tile_blocks = (1U << divide_up(tile_queries, lane_count)) - 1;
         for (Index query = 0; query < group_size; query += tile_queries) {
             if ((wanting >> (query / lane_count) & tile_blocks) == 0) continue;
             for (Index first = node.begin; first < node.end; first += tile_candidates<Lanes>) {
@@ -163,7 +165,8 @@ class Searcher {
 #pragma GCC unroll 3
             for (Index part = 0; part < tile_registers; ++part) {
                 Floats queries;
-                std::memcpy(&queries, &sketches_(column, first_query + part * width), sizeof(Floats));
+                std::memcpy(&queries, &sketches_(column, first_query + part * width),
+                            sizeof(Floats));
 #pragma GCC unroll 8
                 for (Index i = 0; i < count; ++i) add_product(products[part][i], queries, panel[i]);
             }
@@ -202,14 +205,17 @@ class Searcher {
     PYCLUST_INLINE void measure(Index query, Index position) {
         if (walk_.is_own() && position == group_.begin + query) return;
         const MatrixOf<Scalar>& points = sides_.candidates.points;
-        const double sum = squared_distance<Lanes>(sides_.queries.points.row(group_.begin + query).data(),
-                                                   points.row(position).data(), points.cols());
+        const double sum =
+            squared_distance<Lanes>(sides_.queries.points.row(group_.begin + query).data(),
+                                    points.row(position).data(), points.cols());
         Shortlist& shortlist = shortlists_[query];
         shortlist.offer<Lanes>(walk_.keys.of(sum, walk_.numbers[position]));
         bounds_[query] = shortlist.bound();
         const double reach = walk_.keys.sum(shortlist.bound()) * sides_.squared_scale;
         thresholds_[query] =
-            std::max(static_cast<float>(half_square(query) - reach * (0.5 + relative_slack) - absolute_slack), std::numeric_limits<float>::lowest());
+            std::max(static_cast<float>(half_square(query) - reach * (0.5 + relative_slack) -
+                                        absolute_slack),
+                     std::numeric_limits<float>::lowest());
     }
 
     const TreeWalk& walk_;
@@ -229,30 +235,38 @@ class Searcher {
 }  // namespace
 
 template <class Scalar>
-WidePoints<Scalar>::WidePoints(const PointsOf<Scalar>& given, std::vector<Row> rows,
+WidePoints<Scalar>::WidePoints(const PointsOf<Scalar>& given, std::span<const Row> rows,
                                const Projection::StandIns& stand_ins, Workers& workers)
-    : tree(points_of(stand_ins.guides), std::move(rows), Terms::euclidean(stand_ins.guides.cols()),
-           group_size, workers),
+    : tree(points_of(stand_ins.guides), Terms::euclidean(stand_ins.guides.cols()), group_size,
+           workers),
       points(std::ssize(tree.order), given.cols()),
       panels(divide_up(points.rows(), panel_rows), (stand_ins.sketches.cols() + 1) * panel_rows) {
-    copy_rows(given, tree.order, points.data(), workers);
     // The spare places of the last panel pass no threshold.
-    panels.bottomRows(1).setZero().leftCols(panel_rows).setConstant(std::numeric_limits<float>::lowest());
-    const double rounding = static_cast<double>(2 * sketch_width() + 16) * std::numeric_limits<float>::epsilon();
+    panels.bottomRows(1)
+        .setZero()
+        .leftCols(panel_rows)
+        .setConstant(std::numeric_limits<float>::lowest());
+    const double rounding =
+        static_cast<double>(2 * sketch_width() + 16) * std::numeric_limits<float>::epsilon();
     workers.for_ranges(points.rows(), 1024, [&](Index begin, Index end) {
         for (Index position = begin; position < end; ++position) {
             const auto values = stand_ins.sketches.row(tree.order[position]);
             const double square = values.cast<double>().squaredNorm() * (1 - rounding);
-            auto entries = Eigen::Map<MatrixOf<float>>(panels.row(position / panel_rows).data(), values.size() + 1, panel_rows).col(position % panel_rows);
+            auto entries = Eigen::Map<MatrixOf<float>>(panels.row(position / panel_rows).data(),
+                                                       values.size() + 1, panel_rows)
+                               .col(position % panel_rows);
             entries << static_cast<float>(-square / 2), values.transpose();
         }
     });
+    tree.rename(rows);
+    copy_rows(given, tree.order, points.data(), workers);
 }
 
 template <class Scalar>
 TileIndex<Scalar>::TileIndex(const PointsOf<Scalar>& points, const std::vector<Row>& rows,
                              Workers& workers)
-    : projection_(points, rows), own_(points, rows, projection_.apply(points, workers), workers) {}
+    : projection_(points, rows),
+      own_(points, rows, projection_.apply(points, rows, workers), workers) {}
 
 template <class Scalar>
 Index TileIndex<Scalar>::search_own(const Request& request, Workers& workers) const {
@@ -263,8 +277,9 @@ Index TileIndex<Scalar>::search_own(const Request& request, Workers& workers) co
 template <class Scalar>
 void TileIndex<Scalar>::search(const PointsOf<Scalar>& queries, const Request& request,
                                Workers& workers) const {
-    const WidePoints<Scalar> groups(queries, all_rows(queries.rows()),
-                                    projection_.apply(queries, workers), workers);
+    const std::vector<Row> rows = all_rows(queries.rows());
+    const WidePoints<Scalar> groups(queries, rows, projection_.apply(queries, rows, workers),
+                                    workers);
     const Sides<Scalar> sides{own_, groups, projection_.scale() * projection_.scale()};
     TreeWalk(own_.tree, groups.tree, request).run<Searcher<Scalar>>(sides, 1, workers);
 }

@@ -11,7 +11,7 @@ namespace pyclust {
 // Points and their stand-ins, in the order of their tree.
 template <class Scalar>
 struct WidePoints {
-    WidePoints(const PointsOf<Scalar>& given, std::vector<Row> rows,
+    WidePoints(const PointsOf<Scalar>& given, std::span<const Row> rows,
                const Projection::StandIns& stand_ins, Workers& workers);
 
     static constexpr Index panel_rows = 8;

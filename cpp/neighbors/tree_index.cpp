@@ -58,8 +58,10 @@ class Searcher {
                     break;
                 }
                 const Index first = node.first_child;
-                const auto lower = terms_.gap<Lanes>(queries_.data(), tree.lows(first), tree.highs(first));
-                const auto upper = terms_.gap<Lanes>(queries_.data(), tree.lows(first + 1), tree.highs(first + 1));
+                const auto lower =
+                    terms_.gap<Lanes>(queries_.data(), tree.lows(first), tree.highs(first));
+                const auto upper =
+                    terms_.gap<Lanes>(queries_.data(), tree.lows(first + 1), tree.highs(first + 1));
                 const Index nearer = (lower - upper).sum() > 0 ? 1 : 0;
                 Postponed& farther = stack_.emplace_back();
                 farther.node = first + 1 - nearer;
@@ -117,17 +119,26 @@ class Searcher {
     std::vector<Postponed> stack_;
 };
 
+Matrix gather(const Points& points, std::span<const Row> rows, Workers& workers) {
+    Matrix gathered(std::ssize(rows), points.cols());
+    copy_rows(points, rows, gathered.data(), workers);
+    return gathered;
+}
+
 }  // namespace
 
-TreeIndex::TreeIndex(const Points& points, std::vector<Row> rows, Terms terms, Workers& workers)
-    : terms_(std::move(terms)), tree_(points, std::move(rows), terms_, lane_count, workers) {}
+TreeIndex::TreeIndex(const Points& points, std::span<const Row> rows, Terms terms, Workers& workers)
+    : terms_(std::move(terms)),
+      tree_(points_of(gather(points, rows, workers)), terms_, lane_count, workers) {
+    tree_.rename(rows);
+}
 
 Index TreeIndex::search_own(const Request& request, Workers& workers) const {
     return TreeWalk(tree_, tree_, request).run<Searcher>(terms_, groups_per_task, workers);
 }
 
 void TreeIndex::search(const Points& queries, const Request& request, Workers& workers) const {
-    const KdTree groups(queries, all_rows(queries.rows()), terms_, lane_count, workers);
+    const KdTree groups(queries, terms_, lane_count, workers);
     TreeWalk(tree_, groups, request).run<Searcher>(terms_, groups_per_task, workers);
 }
 

@@ -8,7 +8,7 @@ namespace pyclust {
 
 class TreeIndex : public NeighborIndex {
    public:
-    TreeIndex(const Points& points, std::vector<Row> rows, Terms terms, Workers& workers);
+    TreeIndex(const Points& points, std::span<const Row> rows, Terms terms, Workers& workers);
 
     std::span<const Row> order() const override { return tree_.order; }
     bool takes_root() const override { return terms_.takes_root; }

@@ -14,7 +14,8 @@ double shrinkage(const Neighborhoods& around, Index node, Index count) {
     double sum = 0;
     for (Index first = 0; first < count - 1; first += ratios_per_product) {
         double part = 1;
-        for (Index place = first; place < std::min(first + ratios_per_product, count - 1); ++place) {
+        for (Index place = first; place < std::min(first + ratios_per_product, count - 1);
+             ++place) {
             part *= around.distance(node, place) * inverse_last;
         }
         if (product * part < 1e-200) sum += std::log(std::exchange(product, 1));
@@ -30,7 +31,11 @@ Density::Density(const Neighborhoods& around, Workers& workers)
     Vector near_shrinkages(around.size());
     workers.for_ranges(around.size(), nodes_per_task, [&](Index begin, Index end) {
         for (Index node = begin; node < end; ++node) {
-            radii[node] = around.distances.row(node).head(around.width).cwiseMax(around.least_distance).cast<double>().mean();
+            radii[node] = around.distances.row(node)
+                              .head(around.width)
+                              .cwiseMax(around.least_distance)
+                              .cast<double>()
+                              .mean();
             shrinkages[node] = std::max(0.01, shrinkage(around, node, around.width));
             near_shrinkages[node] = shrinkage(around, node, near_count);
         }
@@ -51,7 +56,8 @@ Density::Density(const Neighborhoods& around, Workers& workers)
             double sum = 0;
             if (has_copies) {
                 sum = log_weights[node];
-                for (const Row other : around.neighbors.row(node).head(around.width)) sum += log_weights[other];
+                for (const Row other : around.neighbors.row(node).head(around.width))
+                    sum += log_weights[other];
             }
             logarithms[node] = static_cast<float>(sum / static_cast<double>(around.width + 1) -
                                                   dimension * std::log(radii[node] / usual_radius));

@@ -9,12 +9,12 @@ namespace pyclust {
 struct Neighborhoods {
     Neighbors neighbors;
     Distances distances;
-    std::span<const double> weights;  // a node's copies, over the median node's
+    std::span<const double> weights;      // a node's copies, over the median node's
     std::span<const bool> in_background;  // such nodes make no round trips
-    Index width;                      // neighbours that measure density
-    Index reach;                      // neighbours that can be partners
-    float least_distance;             // keeps logarithms finite
-    float horizon;  // neighbours this far apart have nothing in common
+    Index width;                          // neighbours that measure density
+    Index reach;                          // neighbours that can be partners
+    float least_distance;                 // keeps logarithms finite
+    float horizon;                        // neighbours this far apart have nothing in common
 
     Index size() const { return neighbors.rows(); }
     float distance(Index node, Index place) const {
@@ -36,6 +36,8 @@ struct Density {
     double dimension, near_dimension;
 };
 
-inline double dimension_from(double shrinkage) { return std::max(1.0, 1 / std::max(0.01, shrinkage)); }
+inline double dimension_from(double shrinkage) {
+    return std::max(1.0, 1 / std::max(0.01, shrinkage));
+}
 
 }  // namespace pyclust

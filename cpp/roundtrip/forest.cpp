@@ -6,6 +6,8 @@
 namespace pyclust {
 namespace {
 
+constexpr float lowest_level = std::numeric_limits<float>::lowest();
+
 // Boruvka's algorithm: in each round, every component takes its best edge to another. It leaves
 // one edge per node to be sorted, where Kruskal's would sort them all.
 class Forest {
@@ -55,27 +57,25 @@ class Forest {
     std::vector<Edge> edges;
 
    private:
-    bool joins_two(const Edge& edge) const { return components_[edge.low] != components_[edge.high]; }
+    bool joins_two(const Edge& edge) const {
+        return components_[edge.low] != components_[edge.high];
+    }
 
     Edge best_exit(Row node) const {
         const Row* others = around_.neighbors.row(node).data();
         const float* strengths = strengths_.row(node).data();
-        // As one integer the level and strength compare without a branch. Ties are rare.
-        std::uint64_t best_key = pair_of(ordered_bits(no_level), ~0U);
-        Index best = -1;
+        Edge best;
         for (Index place = 0; place < around_.reach; ++place) {
             const Row other = others[place];
-            const float level = std::min({strengths[place], levels_[node], levels_[other]});
-            const std::uint64_t key = pair_of(ordered_bits(level), ordered_bits(strengths[place])) *
-                                      std::uint64_t{components_[other] != components_[node]};
-            if (key == best_key && other < others[best]) [[unlikely]] best = place;
-            best = key > best_key ? place : best;
-            best_key = std::max(key, best_key);
+            // One test for both, which rules out most edges and is then well predicted.
+            const bool is_inside = components_[other] == components_[node];
+            if ((is_inside ? no_level : strengths[place]) < std::max(best.level, lowest_level))
+                continue;
+            const Edge edge{std::min({strengths[place], levels_[node], levels_[other]}),
+                            strengths[place], std::min(node, other), std::max(node, other)};
+            if (edge.comes_before(best)) best = edge;
         }
-        if (best < 0) return {};
-        const Row other = others[best];
-        return {std::min({strengths[best], levels_[node], levels_[other]}), strengths[best],
-                std::min(node, other), std::max(node, other)};
+        return best.level == no_level ? Edge{} : best;
     }
 
     const Neighborhoods& around_;

@@ -106,8 +106,9 @@ class Merger {
         if (component.size < rule_.min_cluster_size || level == no_level) return Saliences::Zero();
         const double size = component.size;
         const double dimension = dimension_from(component.shrinkage_sum / size);
-        const double bar = least_bar_ + 0.4 / dimension +
-                           0.3 * std::log(1 + size / static_cast<double>(around_.reach)) / (dimension * dimension);
+        const double bar =
+            least_bar_ + 0.4 / dimension +
+            0.3 * std::log(1 + size / static_cast<double>(around_.reach)) / (dimension * dimension);
         // How much longer it is than a ball of as many nodes.
         const double stretch = std::log(component.span / (2.5 * component.radius_sum / size)) -
                                std::log(size / static_cast<double>(around_.width)) / dimension;
@@ -118,24 +119,32 @@ class Merger {
     // The new span is the longest of the old ones and of those between the two sides' ends.
     void widen(Component& kept, const Component& other) const {
         const std::array<Row, 2> own_ends = kept.ends;
-        if (other.span > kept.span) std::tie(kept.span, kept.ends) = std::tie(other.span, other.ends);
+        if (other.span > kept.span)
+            std::tie(kept.span, kept.ends) = std::tie(other.span, other.ends);
         for (const Row end : std::span(other.ends).first(other.ends[0] == other.ends[1] ? 1 : 2)) {
             std::array<double, 2> sums{};
             index_.measure(end, own_ends, sums.data());
             const Index farther = sums[1] > sums[0] ? 1 : 0;
-            const auto span = static_cast<float>(index_.takes_root() ? std::sqrt(sums[farther]) : sums[farther]);
-            if (span > kept.span) std::tie(kept.span, kept.ends) = std::pair(span, std::array{end, own_ends[farther]});
+            const auto span =
+                static_cast<float>(index_.takes_root() ? std::sqrt(sums[farther]) : sums[farther]);
+            if (span > kept.span)
+                std::tie(kept.span, kept.ends) =
+                    std::pair(span, std::array{end, own_ends[farther]});
         }
     }
 
     std::vector<bool> kept_roots() {
-        const auto is_small = [&](Row root) { return components_[root].size < static_cast<double>(around_.width); };
+        const auto is_small = [&](Row root) {
+            return components_[root].size < static_cast<double>(around_.width);
+        };
         std::vector<float> surplus(around_.size());  // of neighbours inside, over the least share
         for (Row node = 0; node < around_.size(); ++node) {
             const Row root = sets_.root(node);
             if (!is_small(root)) continue;
             for (const Row other : around_.neighbors.row(node).head(closure_neighbors)) {
-                surplus[root] += sets_.root(other) == root ? 1 : -std::round(least_closure / (1 - least_closure));
+                surplus[root] += sets_.root(other) == root
+                                     ? 1
+                                     : -std::round(least_closure / (1 - least_closure));
             }
         }
         std::vector<bool> is_kept(around_.size());

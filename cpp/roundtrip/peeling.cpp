@@ -12,7 +12,8 @@ namespace {
 // Round trips up to this rank carry no penalty.
 constexpr double free_rank = 7;
 
-// The highest level that `core_order` of the node's edges reach, each capped by its partner's level.
+// The highest level that `core_order` of the node's edges reach, each capped by its partner's
+// level.
 class Support {
    public:
     Support(const Neighborhoods& around, const MatrixOf<float>& strengths, Index core_order)
@@ -49,9 +50,11 @@ MatrixOf<float> edge_strengths(const Neighborhoods& around, const Density& densi
     for (Index rank = 1; rank <= around.reach; ++rank) {
         const double penalty = std::max(0.0, std::log(static_cast<double>(rank) / free_rank));
         penalties.push_back(static_cast<float>(penalty));
-        long_steps.push_back(static_cast<float>(std::exp((penalty + std::numbers::ln2) / density.near_dimension)));
+        long_steps.push_back(
+            static_cast<float>(std::exp((penalty + std::numbers::ln2) / density.near_dimension)));
     }
-    const Eigen::VectorXf near_distances = around.distances.col(near_count - 1).cwiseMax(around.least_distance);
+    const Eigen::VectorXf near_distances =
+        around.distances.col(near_count - 1).cwiseMax(around.least_distance);
     const auto near_dimension = static_cast<float>(density.near_dimension);
 
     MatrixOf<float> strengths(around.size(), around.reach);
@@ -59,13 +62,16 @@ MatrixOf<float> edge_strengths(const Neighborhoods& around, const Density& densi
         for (Index node = begin; node < end; ++node) {
             for (Index place = 0; place < around.reach; ++place) {
                 const Row other = around.neighbors(node, place);
-                const bool is_dropped = around.in_background[node] || around.in_background[other] || around.distances(node, place) >= around.horizon;
+                const bool is_dropped = around.in_background[node] || around.in_background[other] ||
+                                        around.distances(node, place) >= around.horizon;
                 const Rank rank = is_dropped ? 0 : ranks(node, place);
-                const float step = around.distance(node, place) / std::max(near_distances[node], near_distances[other]);
-                const float penalty = step > long_steps[rank]
-                                          ? near_dimension * std::log(step) - std::numbers::ln2_v<float>
-                                          : penalties[rank];
-                strengths(node, place) = (density.logarithms[node] + density.logarithms[other]) / 2 - penalty;
+                const float step = around.distance(node, place) /
+                                   std::max(near_distances[node], near_distances[other]);
+                const float penalty = step > long_steps[rank] ? near_dimension * std::log(step) -
+                                                                    std::numbers::ln2_v<float>
+                                                              : penalties[rank];
+                strengths(node, place) =
+                    (density.logarithms[node] + density.logarithms[other]) / 2 - penalty;
             }
         }
     });

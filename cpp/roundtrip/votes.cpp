@@ -14,7 +14,8 @@ class Ballot {
     void collect(Index line) {
         tallies_.clear();
         total_ = 0;
-        for (Index place = 0; place < voters_.reach && voters_.distances(line, place) < voters_.horizon; ++place) {
+        for (Index place = 0;
+             place < voters_.reach && voters_.distances(line, place) < voters_.horizon; ++place) {
             const Row label = labels_[voters_.neighbors(line, place)];
             if (label < 0) continue;
             auto tally = std::ranges::find(tallies_, label, &Tally::label);
@@ -24,7 +25,9 @@ class Ballot {
         }
     }
 
-    Row winner() const { return tallies_.empty() ? -1 : std::ranges::max(tallies_, {}, &Tally::votes).label; }
+    Row winner() const {
+        return tallies_.empty() ? -1 : std::ranges::max(tallies_, {}, &Tally::votes).label;
+    }
 
     float share(Row label) const {
         const auto tally = std::ranges::find(tallies_, label, &Tally::label);
@@ -66,7 +69,8 @@ void spread_labels(const Voters& voters, std::span<Row> labels, Workers& workers
     }
 
     // After the first round, only a node whose neighbour has just got a label needs to vote again.
-    std::vector<std::pair<Row, Row>> listeners;  // a neighbour without a label, and who waits for it
+    std::vector<std::pair<Row, Row>>
+        listeners;  // a neighbour without a label, and who waits for it
     for (bool is_first = true; !voting.empty(); is_first = false) {
         std::vector<Row> winners(voting.size());
         workers.for_ranges(std::ssize(voting), nodes_per_task, [&](Index begin, Index end) {
@@ -88,7 +92,8 @@ void spread_labels(const Voters& voters, std::span<Row> labels, Workers& workers
         std::vector<Row> next;
         for (const Row node : voting) {
             if (labels[node] < 0) continue;
-            for (const auto& [_, listener] : std::ranges::equal_range(listeners, node, {}, &std::pair<Row, Row>::first)) {
+            for (const auto& [_, listener] :
+                 std::ranges::equal_range(listeners, node, {}, &std::pair<Row, Row>::first)) {
                 if (labels[listener] < 0) next.push_back(listener);
             }
         }

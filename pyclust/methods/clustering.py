@@ -92,10 +92,12 @@ class CountChoice:
         self.runner_up = self.runner_up and int(self.runner_up)
 
     @property
+    def is_cost(self) -> bool:
+        return self.criterion in ("aic", "bic")
+
+    @property
     def title(self) -> str:
-        return (
-            self.criterion.upper() if self.criterion in ("aic", "bic") else self.criterion.title()
-        )
+        return self.criterion.upper() if self.is_cost else self.criterion.title()
 
     @classmethod
     def given(cls, criteria: pd.DataFrame, criterion: str, count: int) -> Self:

@@ -33,8 +33,8 @@ def criterion_curve(choice: CountChoice) -> str:
                 axes.plot(*point, "o", markersize=10, color=colour_of(0), markerfacecolor=fill)
                 axes.annotate(word, point, xytext=(7, 8), textcoords="offset points", color=INK)
         axes.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
-        better = "higher" if choice.higher_is_better else "lower"
-        axes.set(xlabel="Segments", ylabel=f"{choice.title} ({better} is better)")
+        remark = "(lower is better)" if choice.is_cost else "of the last segment"
+        axes.set(xlabel="Segments", ylabel=f"{choice.title} {remark}")
     return element(svg)
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from pyclust.base.wording import counted
 from pyclust.methods.clustering import CountChoice
 from pyclust.methods.roundtrip.merge_tree import margins
 from pyclust.methods.roundtrip.options import RoundTripOptions
@@ -20,21 +19,17 @@ def explain_count(partition: Partition, found: int, options: RoundTripOptions) -
         pd.RangeIndex(1, most + 1, name="n_clusters"),
     ).loc[found - _COUNTS_BELOW :]
     if options.given_count:
-        reason = "The count was given."
-        if partition.refinements:
-            reason += " The graph did not show so many clearly, and a Gaussian mixture did better."
+        reason = " ".join(["The count was given.", *partition.remarks])
         return CountChoice(criteria, "salience", found, None, reason)
 
-    pieces = partition.cut.size
-    reason = (
-        f"In the graph, {pieces} groups stand out with a salience of at least "
+    standing = np.count_nonzero(ranked >= options.min_salience)
+    finding = (
+        f"In the graph, {standing} groups stand out with a salience of at least "
         f"{options.min_salience:g}, where 1 is the deepest valley that chance would dig."
-        if pieces > 1
+        if standing > 1
         else "No part of the graph stands out from the rest by more than chance would give."
     )
-    if partition.refinements:
-        split = counted(len(partition.refinements), "group")
-        reason += f" A Gaussian mixture found a clear valley inside {split}."
+    reason = " ".join([finding, *partition.remarks])
     others = criteria["margin"].drop([found, 1], errors="ignore")
     runner_up = others.idxmax() if others.any() else None
     return CountChoice(criteria, "salience", found, runner_up, reason)

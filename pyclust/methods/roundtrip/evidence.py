@@ -43,7 +43,12 @@ def valley_score(ellipses: Ellipses, pair: list[int], rows: Floats, weights: Flo
     direction = np.linalg.solve(pooled, gap)
     squared_separation = gap @ direction
     places = (rows - two.means[0]) @ direction / squared_separation
-    offsets = (places - np.linspace(-0.1, 1.1, 25)[:, None]) * np.sqrt(squared_separation)
+    return valley_along(places, weights, np.sqrt(squared_separation))
+
+
+def valley_along(places: Floats, weights: Floats, separation: float) -> float:
+    """The same for places on a line, where two groups lie at 0 and 1, so many deviations apart."""
+    offsets = (places - np.linspace(-0.1, 1.1, 25)[:, None]) * separation
     counts = np.exp(-((offsets / _KERNEL_WIDTH) ** 2) / 2) @ weights
     rims = _rims(counts)
     # A count through a Gaussian kernel has 1 / sqrt(2) of the variance of a plain one.

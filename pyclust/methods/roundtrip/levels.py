@@ -33,13 +33,9 @@ def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
     clusters = int(labels.max()) + 1
     sizes = np.bincount(labels - NOISE, copies)[1:]
     pieces = max(cut.size, int(cut.ends.max(initial=0)) + 1)
-    is_placed = (labels != NOISE) & (cut.pieces != NOISE)
-    pairs = pd.Series(labels[is_placed].astype(np.int64) * pieces + cut.pieces[is_placed])
-    cluster, piece = np.divmod(
-        pairs.value_counts(sort=False).sort_values(kind="stable").index, pieces
-    )
     homes = np.arange(clusters) + pieces  # where no piece holds any of it
-    homes[cluster] = piece
+    placed = commonest_in_groups(cut.pieces, labels)
+    homes[placed.index] = placed
 
     steps = np.unique(np.append(cut.saliences, np.inf))
     # Where there are many, the levels that last longest: from one salience to a much higher one.
@@ -55,3 +51,10 @@ def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
             groups.append(ranks_by_size(np.bincount(merged, sizes))[merged])
             saliences.append(step)
     return Levels(np.array(groups), np.array(saliences))
+
+
+def commonest_in_groups(labels: Integers, groups: Integers) -> pd.Series:
+    """By group. Noise is neither a label nor a group."""
+    rows = pd.DataFrame({"group": groups, "label": labels})[(labels != NOISE) & (groups != NOISE)]
+    pairs = rows.value_counts().index.to_frame(index=False)
+    return pairs.drop_duplicates("group").set_index("group")["label"]

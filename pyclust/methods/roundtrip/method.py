@@ -12,26 +12,27 @@ from pyclust.base.wording import counted
 from pyclust.methods.clustering import NOISE, Assignment, Clustering
 from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
-from pyclust.methods.graph.quality import modularity
+from pyclust.methods.graph.quality import modularity, purity
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.search import Neighbors
 from pyclust.methods.neighbors.space import SparseSpace, TableSpace
-from pyclust.methods.roundtrip import communities
 from pyclust.methods.roundtrip.background import background_radius, mean_distances, near_radii
+from pyclust.methods.roundtrip.contacts import by_contacts, in_large_parts
 from pyclust.methods.roundtrip.count import explain_count
 from pyclust.methods.roundtrip.labelling import label_nodes
 from pyclust.methods.roundtrip.levels import Levels, nest_clusters
 from pyclust.methods.roundtrip.merge_tree import Cut
 from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
+from pyclust.methods.roundtrip.opinions import find_partition
 from pyclust.methods.roundtrip.options import RoundTripOptions
-from pyclust.methods.roundtrip.partition import find_partition
+from pyclust.methods.roundtrip.walks import CLEAR_GAIN, by_walks
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
 _CONTRAST_RANK, _LEAST_CONTRAST = 10, 1.2
-_CLEAR_GAIN = 0.03  # in modularity
+_NESTED = 0.95
 
 
 @dataclass(kw_only=True)
@@ -86,15 +87,20 @@ class RoundTripMethod(RoundTripOptions):
         return self.cluster_points(space, self.neighborhoods(space.cloud(subject)))
 
     def _cluster_edges(self, graphs: EdgeGraphs) -> RoundTripClustering:
-        """Of the two views of the nodes, the finer one, unless the other suits the edges better."""
+        """By contacts, unless walks suit the edges better. They tend to merge small communities, so
+        they must do clearly better, or only split clusters."""
         out = graphs.out()
-        kept = np.flatnonzero(communities.in_large_parts(out, self.min_cluster_size))
+        kept = np.flatnonzero(in_large_parts(out, self.min_cluster_size))
         graph, space = out[kept][:, kept], SparseSpace(source="edges", metric="cosine", columns=0)
-        views = communities.by_contacts(graph), communities.by_walks(graph, self.random())
-        result, coarse = (self.cluster_points(space, self.neighborhoods(view)) for view in views)
-        if modularity(graph, coarse.labels) > modularity(graph, result.labels) + _CLEAR_GAIN:
-            result = coarse
-        likeness = "short walks from them lead" if result is coarse else "their edges lead"
+        plain = replace(self, refine=False)
+        result, walked = (
+            plain.cluster_points(space, self.neighborhoods(view))
+            for view in (by_contacts(graph), by_walks(graph, self.random()))
+        )
+        margin = 0 if purity(walked.labels, result.labels) > _NESTED else CLEAR_GAIN
+        if modularity(graph, walked.labels) > modularity(graph, result.labels) + margin:
+            result = walked
+        likeness = "short walks from them lead" if result is walked else "their edges lead"
         result.facts.insert(0, f"Nodes count as near if {likeness} to the same nodes.")
 
         nodes = np.full(graphs.size, -1, np.int32)
@@ -102,24 +108,23 @@ class RoundTripMethod(RoundTripOptions):
         labels = np.append(result.model.labels, np.int32(NOISE))[nodes]
         return replace(result, labels=labels, nodes=nodes, graphs=graphs)
 
-    def random(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
-
     def neighborhoods(self, cloud: Cloud) -> Neighborhoods:
         return find_neighborhoods(cloud, self, self.seed)
 
     def cluster_points(
         self, space: TableSpace | SparseSpace, around: Neighborhoods
     ) -> RoundTripClustering:
-        random, lists, cloud = self.random(), around.lists, around.cloud
+        lists, cloud = around.lists, around.cloud
         radii = mean_distances(lists.distances) if around.width else np.zeros(1)
-        limit = background_radius(around, random) if self.background and around.width else None
+        limit = (
+            background_radius(around, self.random()) if self.background and around.width else None
+        )
         in_background = near_radii(lists) >= limit if limit else np.zeros(around.size, bool)
-        partition = find_partition(around, in_background, radii, self, random)
+        partition = find_partition(around, in_background, radii, self)
         if limit and len(partition.saliences) < (self.given_count or 0):
             # More clusters are wanted than stand in the background, so it must hold some.
             limit, in_background = None, np.zeros(around.size, bool)
-            partition = find_partition(around, in_background, radii, self, random)
+            partition = find_partition(around, in_background, radii, self)
         labelling = label_nodes(around, partition, radii, limit, self)
 
         model = RoundTripModel(

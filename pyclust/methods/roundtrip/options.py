@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from pyclust.base.errors import InputError
 from pyclust.base.options import option
 from pyclust.base.wording import listed
@@ -79,8 +81,8 @@ class RoundTripOptions(NeighborOptions, Method):
     )
     refine: bool = option(
         True,
-        "Let a Gaussian mixture part groups that overlap too much for the graph. It applies to "
-        "plain numeric columns, and only where it describes them well.",
+        "Ask for a second opinion where the graph is unsure: a Gaussian mixture for groups that "
+        "overlap, and walks on the graph for very many dimensions.",
     )
     background: bool = option(
         True, "Label as noise the rows of an even background between the clusters, if there is one."
@@ -97,6 +99,9 @@ class RoundTripOptions(NeighborOptions, Method):
 
     def resolved(self) -> Self:
         return self.with_one_k()
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
 
     @property
     def description(self) -> str:

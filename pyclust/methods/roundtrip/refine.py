@@ -1,14 +1,11 @@
-"""A second opinion from a Gaussian mixture.
-
-Neighbours see a valley only if it is deep and well sampled. Small or overlapping groups, above all
-in several dimensions, need a model, which is trusted only as far as it describes the rows.
-"""
+"""What a Gaussian mixture says of the nodes. It is trusted only as far as it describes them."""
 
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
 
 import numpy as np
+from scipy.cluster.vq import kmeans, vq
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import serial_linear_algebra
@@ -27,7 +24,7 @@ _FEW_COLUMNS = 3  # up to here the graph sees well, and the mixture must do more
 _SAMPLE_ROWS, _SAMPLE_ROWS_PER_COMPONENT, _MOST_ROWS_TESTED = 1000, 40, 20_000
 _LEAST_ROWS, _LEAST_ROWS_PER_COLUMN = 30, 6
 _MOST_PARTS = 4
-_LEAST_BIC_GAIN = 6  # "strong evidence" for Kass and Raftery (1995)
+_LEAST_BIC_GAIN = 2  # it only nominates a split, which the other tests then judge
 _MOST_GAIN_LEFT = 0.1
 _VARIANCE_FLOOR = 5e-4
 _LEAST_AGREEMENT = 1 / 3
@@ -114,11 +111,27 @@ def can_refine(around: Neighborhoods) -> bool:
     return cloud.is_plain and cloud.points.shape[1] <= _MOST_COLUMNS and has_few_copies
 
 
+def is_one_gaussian(around: Neighborhoods, nodes: Integers, random: np.random.Generator) -> bool:
+    if _are_too_few(around, nodes):
+        return False
+    members = _Members.draw(around, nodes, random)
+    rows = members.rows[:_SAMPLE_ROWS]
+    if _search(rows, range(1, 4))[0].criteria["bic"].idxmin() > 1:
+        return False
+    return (
+        misfit(Ellipses.fit(rows, np.zeros(len(rows), int))[0], rows, random) < members.most_misfit
+    )
+
+
+def _are_too_few(around: Neighborhoods, nodes: Integers) -> bool:
+    return len(nodes) < max(_LEAST_ROWS, _LEAST_ROWS_PER_COLUMN * around.cloud.points.shape[1])
+
+
 def split_cluster(
     around: Neighborhoods, nodes: Integers, least_size: int, random: np.random.Generator
 ) -> Refinement | None:
     """The parts of one cluster, numbered from 0, if the evidence for some is strong."""
-    if len(nodes) < max(_LEAST_ROWS, _LEAST_ROWS_PER_COLUMN * around.cloud.points.shape[1]):
+    if _are_too_few(around, nodes):
         return None
     members = _Members.draw(around, nodes, random)
     rows = members.rows[:_SAMPLE_ROWS]
@@ -130,7 +143,9 @@ def split_cluster(
         is_better &= bic - bic.min() <= _MOST_GAIN_LEFT * (bic[1] - bic.min())
         is_better &= bic.index < _MOST_PARTS
     for count in bic.index[is_better]:
-        ellipses, _ = Ellipses.fit(rows, search.mixtures[count].best_clusters(coded))
+        starts = [search.mixtures[count].best_clusters(coded)]
+        if (ellipses := _best_fit(rows, count, starts, random)) is None:
+            continue
         parts = _parts(ellipses, members)
         sizes = np.bincount(parts, ellipses.shares) * len(nodes)
         if len(sizes) > 1 and sizes.min() >= least_size:
@@ -169,11 +184,8 @@ def rival_partition(
     search, coded = _search(rows, range(count, count + 3))
     starts = [each.best_clusters(coded) for size, each in search.mixtures.items() if size == count]
     starts.append(labels[members.nodes[: len(rows)]])
-    fits = [Ellipses.fit(rows, start) for start in starts if len(np.unique(start)) == count]
-    fits = [fit for fit in fits if len(np.unique(fit[0].best(rows))) == count]
-    if not fits:
+    if (ellipses := _best_fit(rows, count, starts, random)) is None:
         return None
-    ellipses, _ = max(fits, key=lambda fit: fit[1])
     refinement = members.refinement(ellipses, np.arange(count))
 
     agreement = agreement_with_neighbors(*members.labels_near(refinement))
@@ -188,6 +200,16 @@ def rival_partition(
     )
     most_misfit = _MOST_MISFIT_AGAINST_NOTHING if is_poor else members.most_misfit
     return refinement if misfit(ellipses, rows, random) < most_misfit else None
+
+
+def _best_fit(
+    rows: Floats, count: int, starts: list[Integers], random: np.random.Generator
+) -> Ellipses | None:
+    """From these starts and that of k-means, the likeliest fit in which each component wins rows."""
+    starts = [*starts, vq(rows, kmeans(rows, count, iter=2, thresh=1e-3, seed=random)[0])[0]]
+    fits = [Ellipses.fit(rows, start) for start in starts if len(np.unique(start)) == count]
+    whole = [fit for fit in fits if len(np.unique(fit[0].best(rows))) == count]
+    return max(whole, key=lambda fit: fit[1])[0] if whole else None
 
 
 def _search(rows: Floats, counts: range) -> tuple[Search, CodedRows]:

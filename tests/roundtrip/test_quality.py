@@ -1,0 +1,196 @@
+"""Round-Trip kNN finds what is there, and nothing else."""
+
+import generated
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from helpers import agreement
+from sklearn import datasets
+
+from pyclust import RoundTripKNN, graph
+
+MILLION = 1_000_000
+
+
+def blobs(rows, centres, seed=0):
+    random = np.random.default_rng(seed)
+    truth = random.integers(len(centres), size=rows)
+    return np.array(centres)[truth] + random.normal(size=(rows, len(centres[0]))), truth
+
+
+def strict_agreement(truth, labels):
+    """Each noise row counts as a cluster of its own."""
+    return agreement(truth, np.where(labels < 0, -1 - np.arange(len(labels)), labels))
+
+
+def test_mean_agreement_on_public_numeric_tables(public_data):
+    scores = []
+    for entry in yaml.safe_load((public_data / "numeric/index.yaml").read_text())[
+        "datasets"
+    ].values():
+        frame = pd.read_csv(public_data / "numeric" / entry["file"])
+        truth = frame.pop("label").to_numpy()
+        found = [
+            RoundTripKNN(n_clusters=it).fit_predict(frame.to_numpy()) for it in (entry["k"], "auto")
+        ]
+        scores.append([strict_agreement(truth[truth > 0], each[truth > 0]) for each in found])
+    given, automatic = np.mean(scores, axis=0)
+    print(f"mean adjusted Rand index: {given:.3f} with the count given, {automatic:.3f} without")
+    assert given >= 0.87
+    assert automatic >= 0.79
+
+
+@pytest.mark.parametrize("n_clusters", ["auto", 2])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        datasets.make_moons(600, noise=0.07, random_state=0),
+        datasets.make_circles(900, noise=0.04, factor=0.5, random_state=0),
+    ],
+)
+def test_curved_shapes(shape, n_clusters):
+    assert agreement(shape[1], RoundTripKNN(n_clusters=n_clusters).fit_predict(shape[0])) > 0.99
+
+
+@pytest.mark.parametrize("columns", [2, 5, 20])
+@pytest.mark.parametrize("law", ["standard_normal", "random", "lognormal"])
+def test_one_blob_is_one_cluster(law, columns):
+    models = [
+        RoundTripKNN().fit(getattr(np.random.default_rng(seed), law)(size=(rows, columns)))
+        for seed, rows in enumerate([100, 300, 1000, 3000, 20_000])
+    ]
+    assert [model.n_clusters_ for model in models] == [1] * 5
+    assert np.mean(models[-1].labels_ == -1) < 0.03
+
+
+def test_five_blobs_are_five_at_a_million_rows():
+    X, truth = blobs(MILLION, [(0, 0), (8, 0), (0, 8), (8, 8), (16, 4)])
+    model = RoundTripKNN().fit(X)
+    assert model.n_clusters_ == 5
+    assert strict_agreement(truth, model.labels_) > 0.999
+
+
+@pytest.mark.parametrize(
+    "pile_up",
+    [
+        lambda rows: np.r_[rows, np.repeat(rows[:5], 500)],
+        lambda rows: np.repeat(rows, 60),
+        lambda rows: np.repeat(rows, np.random.default_rng(0).geometric(0.3, len(rows))),
+    ],
+)
+def test_piles_of_identical_rows_do_no_harm(pile_up):
+    X, truth = blobs(900, [(0, 0), (9, 0), (4, 9)])
+    rows = pile_up(np.arange(900))
+    model = RoundTripKNN().fit(X[rows])
+    assert model.n_clusters_ == 3
+    assert agreement(truth[rows], model.labels_) > 0.98
+
+
+def test_rounded_values_and_a_far_pile():
+    X, truth = blobs(3000, [(0, 0), (9, 0), (4, 9)])
+    assert agreement(truth, RoundTripKNN().fit_predict(X.round())) > 0.99
+    labels = RoundTripKNN().fit_predict(np.r_[X, np.full((40, 2), 60), [[-70, 70]]])
+    assert labels[3000:].tolist() == [3] * 40 + [-1]
+
+
+@pytest.mark.parametrize("columns", [2, 4])
+def test_an_even_background_is_noise_by_default(columns):
+    X, truth = blobs(2000, 14 * np.eye(4)[:, :columns] - 7 * np.eye(4)[:, ::-1][:, :columns])
+    background = np.random.default_rng(1).uniform(-15, 22, (400, columns))
+    model = RoundTripKNN().fit(np.r_[X, background])
+    assert model.n_clusters_ == 4
+    assert strict_agreement(truth, model.labels_[:2000]) > 0.97
+    assert np.mean(model.labels_[2000:] == -1) > 0.75
+    assert np.mean(model.predict(background + 0.1) == -1) > 0.7
+    assert np.mean(RoundTripKNN(background=False).fit_predict(np.r_[X, background]) == -1) < 0.03
+
+
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine])
+def test_the_mixture_parts_small_overlapping_groups(load):
+    X, truth = load(return_X_y=True, as_frame=True)
+    model = RoundTripKNN(n_clusters=3).fit(X)
+    assert agreement(truth, model.labels_) > 0.8
+    assert agreement(truth, model.predict(X + 1e-6)) > 0.8
+    assert not RoundTripKNN(n_clusters=3, refine=False).fit(X).model_.refinements
+
+
+def test_the_mixture_splits_without_a_count_too():
+    X, truth = blobs(900, [(0, 0), (3.6, 0), (30, 0)])
+    assert RoundTripKNN(min_salience=2, refine=False).fit(X).n_clusters_ == 2
+    model = RoundTripKNN(min_salience=2).fit(X)
+    assert agreement(truth, model.labels_) > 0.88
+    assert agreement(model.labels_, model.predict(X + 1e-9)) > 0.99
+    assert agreement(truth == 2, model.levels_[:, 1]) > 0.99
+
+
+def test_an_array_is_taken_as_it_is_and_a_table_is_standardised():
+    X, truth = blobs(800, [(0, 0), (0, 10)])
+    X[:, 0] *= 10_000
+    assert agreement(truth, RoundTripKNN().fit_predict(pd.DataFrame(X))) > 0.99
+    assert agreement(truth, RoundTripKNN(scale=True).fit_predict(X)) > 0.99
+    for count in ("auto", 2):
+        assert agreement(truth, RoundTripKNN(n_clusters=count).fit_predict(X)) < 0.1
+
+
+@pytest.mark.parametrize("search", ["exact", "approximate"])
+@pytest.mark.parametrize("make", [generated.mixed, generated.embedding])
+def test_mixed_and_wide_tables(make, search):
+    table, truth = make(5000, clusters=5)
+    model = RoundTripKNN(search=search).fit(table)
+    assert agreement(truth, model.labels_) > 0.95
+    assert model.recall_ is None if search == "exact" else model.recall_ >= 0.98
+
+
+@pytest.mark.parametrize(("sizes", "degree"), [([20] * 12, 7), ([700, 300, 100], 8), ([400], 8)])
+def test_planted_communities(sizes, degree):
+    random, truth = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    chances = np.where(truth[:, None] == truth, degree / np.array(sizes)[truth], 1 / len(truth))
+    edges = pd.DataFrame(
+        np.argwhere(random.random(chances.shape) < chances), columns=["source", "target"]
+    )
+    edges.loc[len(edges)] = 5000, 5001
+    labels = RoundTripKNN().fit_predict(graph.edge_graphs(edges, nodes=[9000]))
+    assert agreement(truth, labels[:-3]) > 0.95
+    assert labels[-3:].tolist() == [-1] * 3
+
+
+def test_the_three_checks_pass_and_can_fail():
+    assert graph.check_bridge().passed
+    assert not graph.check_bridge(min_cluster_size=80, refine=False).passed
+
+    X, truth = blobs(6000, [(0, 0), (12, 0)])
+    model = RoundTripKNN().fit(X)
+    groups = {"left": np.flatnonzero(truth == 0)[:9], "both": [truth.argmin(), truth.argmax()]}
+    check = graph.check_known_groups(model, groups)
+    assert check.table["share"].tolist() == [1, 0.5]
+    assert check.table["core"][0] > check.table["core"][1] == 0
+    assert not check.passed
+    assert graph.check_known_groups(model, groups, least_share=0.5).passed
+
+    check = graph.check_stability(model)
+    assert check.passed
+    assert check.table["added"].tolist() == [1000, 200]
+    even = np.random.default_rng(0).random((2000, 2))
+    assert not graph.check_stability(RoundTripKNN(n_clusters=8).fit(even)).passed
+
+
+def test_long_blobs_stay_whole():
+    counts = [
+        RoundTripKNN().fit(pd.DataFrame(blobs(800, [(0, 0), (0, 30)], seed)[0])).n_clusters_
+        for seed in range(20)
+    ]
+    assert counts == [2] * 20
+
+
+@pytest.mark.parametrize("n_clusters", ["auto", 5])
+def test_walks_find_groups_in_very_many_dimensions(n_clusters):
+    table, truth = generated.numeric(2000, 200, 5, spread=0.35)
+    assert agreement(truth, RoundTripKNN(n_clusters=n_clusters).fit_predict(table)) > 0.9
+
+
+@pytest.mark.parametrize("stretch", [1, 4, 10])
+def test_but_they_do_not_cut_up_one_wide_blob(stretch):
+    X = np.random.default_rng(0).normal(size=(2000, 100))
+    X[:, :2] *= stretch
+    assert RoundTripKNN().fit(X).n_clusters_ == 1
