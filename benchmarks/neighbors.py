@@ -36,7 +36,7 @@ def searches() -> None:
     }
     brute = {"scikit-learn": lambda X: NearestNeighbors(n_neighbors=K).fit(X).kneighbors()[1]}
     descent = {
-        "pynndescent": lambda X: NNDescent(X, n_neighbors=K + 6).neighbor_graph[0][:, 1 : K + 1]
+        "pynndescent": lambda X: NNDescent(X, n_neighbors=K + 1).neighbor_graph[0][:, 1:]
     }
 
     def exact(table: Any) -> Any:

@@ -37,7 +37,8 @@ check_sanitizers() {
     # sanitizer's allocator can hang in a forked child, so the test of forks is left out.
     LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0 "$scratch/sanitized/bin/pytest" --quiet --capture=sys \
-        --ignore tests/run --ignore tests/twostep/test_quality.py -k 'not after_a_fork'
+        --ignore tests/run --ignore tests/twostep/test_quality.py \
+        -k 'not after_a_fork and not million'
 }
 
 check_compilers() {

@@ -53,7 +53,7 @@ class Group(Settings):
 
 
 class Scale(ColumnStep):
-    """Centres and scales numbers. TwoStep standardises each column itself, and ignores this."""
+    """Centres and scales numbers. TwoStep and the mixed distance ignore this, as they scale too."""
 
     step: Literal["scale"]
     method: Literal["standard", "robust"] = Field(

@@ -205,7 +205,7 @@ def rival_partition(
 def _best_fit(
     rows: Floats, count: int, starts: list[Integers], random: np.random.Generator
 ) -> Ellipses | None:
-    """From these starts and that of k-means, the likeliest fit in which each component wins rows."""
+    """From these starts and that of k-means, the likeliest fit whose components all win rows."""
     starts = [*starts, vq(rows, kmeans(rows, count, iter=2, thresh=1e-3, seed=random)[0])[0]]
     fits = [Ellipses.fit(rows, start) for start in starts if len(np.unique(start)) == count]
     whole = [fit for fit in fits if len(np.unique(fit[0].best(rows))) == count]
