@@ -35,9 +35,7 @@ def searches() -> None:
         "pykdtree": lambda X: KDTree(X).query(X, K + 1)[1][:, 1:],
     }
     brute = {"scikit-learn": lambda X: NearestNeighbors(n_neighbors=K).fit(X).kneighbors()[1]}
-    descent = {
-        "pynndescent": lambda X: NNDescent(X, n_neighbors=K + 1).neighbor_graph[0][:, 1:]
-    }
+    descent = {"pynndescent": lambda X: NNDescent(X, n_neighbors=K + 1).neighbor_graph[0][:, 1:]}
 
     def exact(table: Any) -> Any:
         return nearest_neighbors(table, K)[1]
@@ -84,6 +82,9 @@ def fits() -> None:
     from fast_hdbscan import HDBSCAN
     from genieclust import Genie
 
+    def by_genie(matrix: Any) -> Any:
+        return Genie(n_clusters=6).fit_predict(matrix)  # a used one would remember its tree
+
     print_header(
         "RoundTripKNN, automatic count",
         "pyclust",
@@ -98,7 +99,7 @@ def fits() -> None:
         table, truth = make()
         matrix = np.ascontiguousarray(table)
         seconds, labels = timed(partial(RoundTripKNN().fit_predict, table), repeats=3)
-        genie, genie_labels = timed(partial(Genie(n_clusters=6).fit_predict, matrix), repeats=3)
+        genie, genie_labels = timed(partial(by_genie, matrix), repeats=3)
         hdbscan, _ = timed(partial(HDBSCAN().fit_predict, matrix), repeats=1)
         memory = extra_megabytes(partial(RoundTripKNN().fit, table))
         print_row(

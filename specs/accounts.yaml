@@ -16,7 +16,7 @@ algorithm:
 
 graph:
   roles: {outsider: 0, peripheral: 4, typical: 9}
-  pagerank: {flow: revenue}
+  flow: revenue  # weighs the edges, for PageRank and imbalance
   bridge_columns: [hardware, software, services]
 
 report:

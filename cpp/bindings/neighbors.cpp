@@ -111,7 +111,7 @@ void write(const TableView& table, const Vector& fills, const Vector& centres, c
     });
 }
 
-void bind_descent(py::module_& module) {
+void bind_descent(const py::module_& module) {
     py::class_<Descent>(module, "Descent")
         .def(py::init(
                  [](const NeighborIndex& index, Index width, std::uint64_t seed, Workers& workers) {

@@ -12,8 +12,8 @@ template <class Scalar>
 void write_points(const TableView& table, const Vector& fills, const Vector& centres,
                   const Vector& scales, Eigen::Ref<MatrixOf<Scalar>> points, Workers& workers) {
     constexpr Index rows_at_once = 128;
-    // Distances are kept as floats. A value this far out is as far away as any other.
-    constexpr double farthest = 1e30;
+    // Its squares can still be added up. A value this far out is as far away as any other.
+    constexpr double farthest = std::min<double>(1e150, std::numeric_limits<Scalar>::max());
     workers.for_ranges(table.rows, 32 * rows_at_once, [&](Index begin, Index end) {
         std::array<double, rows_at_once> values{};
         for (Index first = begin; first < end; first += rows_at_once) {

@@ -47,6 +47,9 @@ class Keys {
     std::uint64_t row_mask_;
 };
 
+// A distance as a float, of which some can still be added up.
+inline float shortened(double distance) { return static_cast<float>(std::min(distance, 1e35)); }
+
 // Where a search puts its result: a line per query, nearest first. One kind of distance is null.
 struct NeighborLists {
     Index count;
@@ -64,7 +67,7 @@ struct NeighborLists {
             if (distances != nullptr) {
                 distances[place] = distance;
             } else {
-                short_distances[place] = static_cast<float>(distance);
+                short_distances[place] = shortened(distance);
             }
         }
     }

@@ -13,21 +13,16 @@ PYCLUST_INLINE inline Index rank_in(const Row* line, Index reach, Row wanted) {
     using Rows = typename Register<Row, Lanes::register_bytes>::Type;
     using Floats = typename Register<float, Lanes::register_bytes>::Type;
     constexpr Index width = sizeof(Rows) / sizeof(Row);
-    // Whole stretches are compared without a branch, as where the match lies cannot be foreseen.
-    constexpr Index stretch = 64;
-    for (Index start = 0; start < reach; start += stretch) {
-        std::uint64_t matches = 0;
-        for (Index offset = 0; offset < std::min(stretch, reach - start); offset += width) {
-            Rows rows;
-            std::memcpy(&rows, line + start + offset, sizeof(Rows));
-            const Floats minus_one_at_match = __builtin_convertvector(rows == wanted, Floats);
-            matches |= std::uint64_t{bits_where_less(minus_one_at_match, Floats{})} << offset;
-        }
-        const Index rank = start + std::countr_zero(matches) + 1;
-        if (start + stretch >= reach || matches != 0)
-            return rank <= reach && matches != 0 ? rank : 0;
+    Index rank = 0;
+    // From the back and without a branch, as where the match lies cannot be foreseen.
+    for (Index first = (reach - 1) / width * width; first >= 0; first -= width) {
+        Rows rows;
+        std::memcpy(&rows, line + first, sizeof(Rows));
+        const Floats minus_one_at_match = __builtin_convertvector(rows == wanted, Floats);
+        const std::uint32_t matches = bits_where_less(minus_one_at_match, Floats{});
+        rank += (first + std::countr_zero(matches) + 1 - rank) * Index{matches != 0};
     }
-    return 0;
+    return rank * Index{rank <= reach};
 }
 
 }  // namespace

@@ -19,12 +19,13 @@ using Network = std::array<std::pair<Index, Index>, Size>;
 // Batcher's odd-even merge sort.
 constexpr auto sorting_network = [] {
     Network<63> pairs{};
-    auto* pair = pairs.begin();
+    std::size_t count = 0;
     for (Index run = 1; run < batch; run *= 2) {
         for (Index step = run; step > 0; step /= 2) {
             for (Index i = step % run; i + step < batch; ++i) {
                 const bool is_lower = (i - step % run) / step % 2 == 0;
-                if (is_lower && i / (2 * run) == (i + step) / (2 * run)) *pair++ = {i, i + step};
+                if (is_lower && i / (2 * run) == (i + step) / (2 * run))
+                    pairs[count++] = {i, i + step};
             }
         }
     }
@@ -34,10 +35,10 @@ constexpr auto sorting_network = [] {
 // Sorts a batch that rises and then falls, or the reverse.
 constexpr auto bitonic_network = [] {
     Network<32> pairs{};
-    auto* pair = pairs.begin();
+    std::size_t count = 0;
     for (Index step = batch / 2; step > 0; step /= 2) {
         for (Index i = 0; i < batch; ++i) {
-            if (i / step % 2 == 0) *pair++ = {i, i + step};
+            if (i / step % 2 == 0) pairs[count++] = {i, i + step};
         }
     }
     return pairs;

@@ -133,7 +133,8 @@ class Searcher {
         for (Index block = 0; block < blocks; ++block) {
             const Lanes keys = walk_.keys.of(Lanes::load(&entry.gaps[block * lane_count]),
                                              walk_.least_numbers[entry.node]);
-            if (any_less(keys, Lanes::load(&bounds_[block * lane_count]))) wanting |= 1U << block;
+            if (any_less(keys, Lanes::load(&bounds_[block * lane_count])))
+                wanting |= 1U << static_cast<unsigned>(block);
         }
         return wanting;
     }
@@ -141,9 +142,10 @@ class Searcher {
     template <class Lanes>
     PYCLUST_INLINE void scan(Node node, std::uint32_t wanting) {
         constexpr Index tile_queries = tile_registers * Lanes::register_bytes / sizeof(float);
-        constexpr std::uint32_t tile_blocks = (1U << divide_up(tile_queries, lane_count)) - 1;
+        constexpr Index tile_blocks = divide_up(tile_queries, lane_count);
         for (Index query = 0; query < group_size; query += tile_queries) {
-            if ((wanting >> (query / lane_count) & tile_blocks) == 0) continue;
+            const auto first_block = static_cast<unsigned>(query / lane_count);
+            if (std::countr_zero(wanting >> first_block) >= tile_blocks) continue;
             for (Index first = node.begin; first < node.end; first += tile_candidates<Lanes>) {
                 screen<Lanes>(query, first);
                 if (passed_count_ >= passed_per_batch) measure_passed<Lanes>();

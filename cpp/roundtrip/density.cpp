@@ -50,7 +50,7 @@ Density::Density(const Neighborhoods& around, Workers& workers)
         log_weights[node] = std::log(around.weights[node]);
     }
     // Measured from a usual radius, the logarithms are small and lose little as floats.
-    const double usual_radius = radii.mean();
+    const double usual_radius = radii[around.size() / 2];
     workers.for_ranges(around.size(), nodes_per_task, [&](Index begin, Index end) {
         for (Index node = begin; node < end; ++node) {
             double sum = 0;

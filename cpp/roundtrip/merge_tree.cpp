@@ -7,8 +7,8 @@
 namespace pyclust {
 namespace {
 
-// A component smaller than a neighbourhood must hold this share of its nodes' nearest neighbours.
-constexpr double least_closure = 0.95;
+// A component smaller than a neighbourhood must hold nearly all of its nodes' nearest neighbours.
+constexpr int least_inside_per_outside = 19;
 constexpr Index closure_neighbors = 4;
 
 // One cache line, as merges visit components in no order.
@@ -125,8 +125,8 @@ class Merger {
             std::array<double, 2> sums{};
             index_.measure(end, own_ends, sums.data());
             const Index farther = sums[1] > sums[0] ? 1 : 0;
-            const auto span =
-                static_cast<float>(index_.takes_root() ? std::sqrt(sums[farther]) : sums[farther]);
+            const float span =
+                shortened(index_.takes_root() ? std::sqrt(sums[farther]) : sums[farther]);
             if (span > kept.span)
                 std::tie(kept.span, kept.ends) =
                     std::pair(span, std::array{end, own_ends[farther]});
@@ -137,14 +137,12 @@ class Merger {
         const auto is_small = [&](Row root) {
             return components_[root].size < static_cast<double>(around_.width);
         };
-        std::vector<float> surplus(around_.size());  // of neighbours inside, over the least share
+        std::vector<int> surplus(around_.size());  // of neighbours inside
         for (Row node = 0; node < around_.size(); ++node) {
             const Row root = sets_.root(node);
             if (!is_small(root)) continue;
             for (const Row other : around_.neighbors.row(node).head(closure_neighbors)) {
-                surplus[root] += sets_.root(other) == root
-                                     ? 1
-                                     : -std::round(least_closure / (1 - least_closure));
+                surplus[root] += sets_.root(other) == root ? 1 : -least_inside_per_outside;
             }
         }
         std::vector<bool> is_kept(around_.size());

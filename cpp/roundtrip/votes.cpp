@@ -1,7 +1,6 @@
 #include "roundtrip/votes.hpp"
 
-#include <numeric>
-
+#include "neighbors/kd_tree.hpp"
 #include "roundtrip/density.hpp"
 
 namespace pyclust {
@@ -46,6 +45,19 @@ class Ballot {
     double total_ = 0;
 };
 
+void vote_at_once(const Voters& voters, std::span<const Row> nodes, std::span<Row> labels,
+                  Workers& workers) {
+    std::vector<Row> winners(nodes.size());
+    workers.for_ranges(std::ssize(nodes), nodes_per_task, [&](Index begin, Index end) {
+        Ballot ballot(voters, labels);
+        for (Index i = begin; i < end; ++i) {
+            ballot.collect(nodes[i]);
+            winners[i] = ballot.winner();
+        }
+    });
+    for (Index i = 0; i < std::ssize(nodes); ++i) labels[nodes[i]] = winners[i];
+}
+
 }  // namespace
 
 Votes count_votes(const Voters& voters, std::span<const Row> labels, std::span<const Row> own,
@@ -63,42 +75,31 @@ Votes count_votes(const Voters& voters, std::span<const Row> labels, std::span<c
 }
 
 void spread_labels(const Voters& voters, std::span<Row> labels, Workers& workers) {
-    std::vector<Row> voting;
-    for (Row node = 0; node < std::ssize(labels); ++node) {
-        if (labels[node] < 0) voting.push_back(node);
+    std::vector<Row> voting = all_rows(std::ssize(labels));
+    std::erase_if(voting, [&](Row node) { return labels[node] >= 0; });
+    vote_at_once(voters, voting, labels, workers);
+
+    // From now on a node votes again only when one of its neighbours has just got a label.
+    using Wait = std::pair<Row, Row>;  // that neighbour, and the node
+    std::vector<Wait> waits;
+    for (const Row node : voting) {
+        if (labels[node] >= 0) continue;
+        for (const Row other : voters.neighbors.row(node).head(voters.reach))
+            waits.emplace_back(other, node);
     }
+    std::ranges::sort(waits);
 
-    // After the first round, only a node whose neighbour has just got a label needs to vote again.
-    std::vector<std::pair<Row, Row>>
-        listeners;  // a neighbour without a label, and who waits for it
-    for (bool is_first = true; !voting.empty(); is_first = false) {
-        std::vector<Row> winners(voting.size());
-        workers.for_ranges(std::ssize(voting), nodes_per_task, [&](Index begin, Index end) {
-            Ballot ballot(voters, labels);
-            for (Index i = begin; i < end; ++i) {
-                ballot.collect(voting[i]);
-                winners[i] = ballot.winner();
-            }
-        });
-        for (Index i = 0; i < std::ssize(voting); ++i) {
-            labels[voting[i]] = winners[i];
-            if (!is_first || winners[i] >= 0) continue;
-            for (const Row other : voters.neighbors.row(voting[i]).head(voters.reach)) {
-                listeners.emplace_back(other, voting[i]);
-            }
-        }
-        if (is_first) std::ranges::sort(listeners);
-
+    while (!voting.empty()) {
+        std::erase_if(voting, [&](Row node) { return labels[node] < 0; });
         std::vector<Row> next;
         for (const Row node : voting) {
-            if (labels[node] < 0) continue;
-            for (const auto& [_, listener] :
-                 std::ranges::equal_range(listeners, node, {}, &std::pair<Row, Row>::first)) {
-                if (labels[listener] < 0) next.push_back(listener);
+            for (const Wait& wait : std::ranges::equal_range(waits, node, {}, &Wait::first)) {
+                if (labels[wait.second] < 0) next.push_back(wait.second);
             }
         }
         std::ranges::sort(next);
         voting.assign(next.begin(), std::ranges::unique(next).begin());
+        vote_at_once(voters, voting, labels, workers);
     }
 }
 

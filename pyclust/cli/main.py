@@ -34,12 +34,16 @@ app = App(
 
 Overrides = Annotated[
     list[str] | None,
-    Parameter(name="--set", help="KEY=VALUE for the spec, such as data.sheet=Sales."),
+    Parameter(name="--set", help="KEY=VALUE for the spec, such as algorithm.n_clusters=4."),
+]
+ReadingOverrides = Annotated[
+    list[str] | None,
+    Parameter(name="--set", help="KEY=VALUE on how to read the table, such as data.sheet=Sales."),
 ]
 
 
 @app.command(sort_key=1)
-def init(data: Path, /, *, out: Path | None = None, overrides: Overrides = None) -> None:
+def init(data: Path, /, *, out: Path | None = None, overrides: ReadingOverrides = None) -> None:
     """Read a table and write a commented spec that runs as it is.
 
     Parameters

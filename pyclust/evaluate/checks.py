@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
@@ -139,6 +139,10 @@ def stability(clustering: RoundTripClustering) -> Check:
 
 def _changed_share(before: Integers, after: Integers) -> float:
     """Once the clusters are matched as well as they can be. Noise matches only noise."""
-    shared = sparse.coo_array((np.ones(len(before)), (before - NOISE, after - NOISE))).toarray()
-    matched = shared[1:, 1:][linear_sum_assignment(shared[1:, 1:], maximize=True)]
+    shared = sparse.csr_array((np.ones(len(before)), (before - NOISE, after - NOISE)))
+    overlaps = shared[1:, 1:]
+    overlaps.data += 1
+    # Each cluster can also go to a stand-in, worth as much as sharing no row.
+    choices = sparse.hstack([overlaps, sparse.eye_array(overlaps.shape[0])], format="csr")
+    matched = choices[min_weight_full_bipartite_matching(choices, maximize=True)] - 1
     return float(1 - (shared[0, 0] + matched.sum()) / len(before))

@@ -128,9 +128,7 @@ def _means(graphs: Graphs, values: Any) -> Any:
 def _with_flows(
     graph: Graph, graphs: Graphs, options: GraphAnalysis, columns: dict[str, Any]
 ) -> Graph:
-    flows, angles = (
-        columns.get(name or "") for name in (options.pagerank.flow, options.pagerank.angle)
-    )
+    flows, angles = (columns.get(name or "") for name in (options.flow, options.angle))
     if flows is None and angles is None:
         return graph
     if angles is not None:

@@ -14,15 +14,6 @@ class PageRank(Settings):
 
     edges: Literal["out", "roundtrip"] = Field(default="out", description="The graph to walk on.")
     hubs: int = Field(default=20, ge=0, description="How many of the highest nodes are hubs.")
-    flow: Text | None = Field(
-        default=None,
-        description="A column of amounts. An edge's weight is multiplied by those of its two ends.",
-    )
-    angle: Text | None = Field(
-        default=None,
-        description="A column of directions in degrees. An edge's weight is multiplied by "
-        "(1 + cos) / 2 of the difference between its ends.",
-    )
 
 
 class Snapshots(Settings):
@@ -59,6 +50,16 @@ class GraphAnalysis(Settings):
         ge=1,
         description="The scale hierarchy follows the parts of this core, not strong components.",
     )
+    flow: Text | None = Field(
+        default=None,
+        description="A column of amounts. For PageRank and imbalance, each edge's weight is "
+        "multiplied by those of its two ends.",
+    )
+    angle: Text | None = Field(
+        default=None,
+        description="A column of directions in degrees. Those weights are also multiplied by "
+        "(1 + cos) / 2 of the difference between the ends.",
+    )
     pagerank: PageRank = PageRank()
     imbalance_threshold: float = Field(
         default=0.5,
@@ -79,7 +80,7 @@ class GraphAnalysis(Settings):
     )
 
     def node_columns(self) -> list[str]:
-        named = [self.reference, self.pagerank.flow, self.pagerank.angle, *self.bridge_columns]
+        named = [self.reference, self.flow, self.angle, *self.bridge_columns]
         return [name for name in named if name]
 
     def outside_columns(self) -> list[str]:
@@ -98,7 +99,7 @@ class Checks(Settings):
         description="Check on generated rows that these settings keep two groups apart that a few "
         "rows link.",
     )
-    known_groups: dict[Text, Annotated[Texts, Field(min_length=1)]] = Field(
+    known_groups: dict[Text, Texts] = Field(
         default={},
         description="Rows that belong together, by id or row number, such as `{twins: [17, 52]}`.",
     )

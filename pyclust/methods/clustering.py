@@ -33,6 +33,11 @@ def ranks_by_size(sizes: Floats | Integers) -> Integers:
     return np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
 
 
+def relabel(labels: Integers, new: Integers) -> Integers:
+    """Label n becomes new[n], and noise stays noise."""
+    return np.append(new, NOISE).astype(np.int32)[labels]
+
+
 @dataclass
 class Assignment:
     """An entry per row. The details are empty unless they were asked for."""

@@ -23,6 +23,7 @@ class InputNeeds:
 
     flags: bool = True  # take columns of 0 and 1 as categories
     constants: bool = True  # set constant columns aside
+    ids: bool = True  # set numbers aside that look like ids
     columns: list[str] = field(default_factory=list)  # if any, it uses these and no others
 
 
@@ -65,6 +66,8 @@ def prepare_training(X: Any, needs: InputNeeds) -> Training:
     if is_frame(X):
         frame = as_frame(X)
         table, trusted = from_frame(frame), []
+        if not needs.ids:
+            trusted = list(table.numbers)
         texts = [
             name for name, kind in frame.dtypes.items() if not isinstance(kind, pd.CategoricalDtype)
         ]

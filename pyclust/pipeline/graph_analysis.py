@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyclust.base.arrays import Integers
+from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.wording import counted, suggestion
 from pyclust.evaluate import checks
@@ -75,12 +75,25 @@ def _columns(spec_file: SpecFile, source: Source, prepared: Prepared) -> dict[st
                 known = [*source.frame, *shown.columns]
                 raise InputError(f"There is no column '{name}'. {suggestion(name, known)}")
             if isinstance(column, Numbers):
+                if name != options.reference:
+                    least = -np.inf if name == options.angle else 0
+                    _require_values(name, column.values, least, _ids(source, prepared))
                 columns[name] = column.values
             elif name == options.reference:
                 columns[name] = np.where(column.blanks, np.nan, column.codes)
             else:
                 raise InputError(f"Column '{name}' should hold numbers, but holds categories.")
     return columns
+
+
+def _require_values(name: str, values: Floats, least: float, ids: pd.Series) -> None:
+    if (wrong := np.flatnonzero(~(values >= least))).size:
+        value = "blank" if np.isnan(values[wrong[0]]) else f"{values[wrong[0]]:g}"
+        raise InputError(
+            f"Column '{name}' is {value} for {ids.name} {ids.iloc[wrong[0]]}, but the graph needs "
+            f"{'an amount of 0 or more' if least == 0 else 'an angle'} for each. Correct it, or "
+            "name a column that a derive step has filled."
+        )
 
 
 def _known_groups(spec_file: SpecFile, ids: pd.Series) -> dict[str, Integers]:

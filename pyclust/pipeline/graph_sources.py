@@ -8,10 +8,10 @@ import pandas as pd
 from pyclust.base.errors import InputError
 from pyclust.base.wording import counted
 from pyclust.methods.graph.edges import edge_graphs
+from pyclust.pipeline.edge_table import read_edge_table
 from pyclust.pipeline.source import Source, fingerprint, request_for
 from pyclust.spec.load import SpecFile
 from pyclust.table import matrix as matrices
-from pyclust.table.cells.survey import Wanted
 from pyclust.table.options import ReadOptions
 from pyclust.table.read import Reading, read
 from pyclust.table.request import Request
@@ -21,7 +21,7 @@ def read_edges(spec_file: SpecFile) -> Source:
     data = spec_file.spec.data
     nodes, id_column = _named_nodes(spec_file)
     with spec_file.origin.blaming("data", "query" if data.query else "path"):
-        edges, columns = _edge_table(spec_file)
+        edges, columns = read_edge_table(spec_file)
         named = () if nodes is None else nodes.frame[id_column]
         graphs = edge_graphs(edges.frame, **columns, nodes=named, k=data.heaviest)
 
@@ -55,29 +55,6 @@ def read_matrix(spec_file: SpecFile) -> Source:
     return Source(reading, fingerprint(path, reading.frame), spec_file.spec.data.id, matrix)
 
 
-def _edge_table(spec_file: SpecFile) -> tuple[Reading, dict[str, str]]:
-    """The edges, and the names of their source, target and weight columns."""
-    data, snapshots = spec_file.spec.data, spec_file.spec.graph.snapshots
-
-    def reading_with(columns: dict[str, str]) -> Reading:
-        kinds: dict[str, Wanted] = {
-            name: "number" if part == "weight" else "verbatim" for part, name in columns.items()
-        }
-        request = Request(kinds, names=[snapshots.column] if snapshots else [])
-        return read(spec_file.source, data.read_options(), request)
-
-    columns = {part: getattr(data, part) or part for part in ("source", "target", "weight")}
-    reading = reading_with(columns)
-    if not data.weight and "weight" not in reading.columns:
-        del columns["weight"]
-    is_unnamed = not (data.source or data.target or {"source", "target"} & set(reading.columns))
-    if is_unnamed and len(reading.columns) >= 2:
-        columns["source"], columns["target"] = reading.columns[:2]
-        reading = reading_with(columns)
-        reading.notes.append("Edges lead from '{source}' to '{target}'.".format_map(columns))
-    return reading, columns
-
-
 def _node_table(spec_file: SpecFile, request: Request) -> Reading | None:
     with spec_file.origin.blaming("data", "nodes"):
         return read(spec_file.node_table, ReadOptions(), request) if spec_file.node_table else None
@@ -97,7 +74,7 @@ def _named_nodes(spec_file: SpecFile) -> tuple[Reading | None, str]:
         spec_file.require_columns(nodes.columns)
     names = nodes.frame[id_column]
     with spec_file.origin.blaming("data", "nodes"):
-        if (wrong := names.isna() | names.duplicated()).any():
+        if (wrong := names.isna() | (names == "") | names.duplicated()).any():
             raise InputError(
                 f"Column '{id_column}' must name each node once, but row {wrong.argmax() + 1} is "
                 "blank or a repeat."

@@ -13,7 +13,9 @@ from pyclust.spec.model import VERSION
 from pyclust.spec.yaml_text import inline
 from pyclust.table.batches import Batches
 from pyclust.table.convert import from_frame
-from pyclust.table.read import Reading, read
+from pyclust.table.names import name_key
+from pyclust.table.options import ReadOptions
+from pyclust.table.read import Reading, read, require_file
 from pyclust.table.repeats import NEAR_COPY, STRONG_ASSOCIATION, associated, correlated, families
 from pyclust.table.request import Request
 from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
@@ -32,11 +34,25 @@ data:
 #   - {{step: impute, columns: [some_column], value: 0}}
 
 algorithm:
-  method: twostep
+  method: twostep  # or roundtrip, for clusters of any shape and for noise
   n_clusters: auto  # or a number
 
 report:
   title: {title}
+"""
+_GRAPH_TEMPLATE = """\
+# Run this with: pyclust run {file}
+version: {version}
+name: {name}
+
+data:
+  path: {path}  # relative to this file
+  kind: {kind}
+  # nodes: a table that describes the nodes
+
+algorithm:
+  method: roundtrip
+  metric: cosine
 """
 
 
@@ -48,7 +64,25 @@ def write_starter(data: Path, out: Path | None, overrides: Sequence[str] = ()) -
         raise InputError(f"{spec} exists already. Name another file with --out.")
 
     options = read_options_from(overrides)
-    reading = read(data, options, Request())
+    is_matrix = bool({".npz", ".mtx"} & set(map(str.lower, data.suffixes)))
+    reading = None if is_matrix else read(data, options, Request())
+    header = {
+        "file": inline(spec.name),
+        "version": VERSION,
+        "name": inline(name),
+        "path": inline(relative_path(data, spec.parent)),
+    }
+    if reading and (overrides or [*map(name_key, reading.columns[:2])] != ["source", "target"]):
+        text = _TEMPLATE.format(**header, **_table_fields(data, reading, options))
+    else:
+        require_file(data)
+        text = _GRAPH_TEMPLATE.format(**header, kind="matrix" if is_matrix else "edges")
+    spec.parent.mkdir(parents=True, exist_ok=True)
+    spec.write_text(text, encoding="utf-8")
+    return spec
+
+
+def _table_fields(data: Path, reading: Reading, options: ReadOptions) -> dict[str, str]:
     batches = Batches([from_frame(reading.frame)])
     try:
         batches.require_finite()
@@ -63,18 +97,11 @@ def write_starter(data: Path, out: Path | None, overrides: Sequence[str] = ()) -
         *_input_lines(batches, roles, reading),
         *_reading_lines(reading, given),
     ]
-    text = _TEMPLATE.format(
-        file=inline(spec.name),
-        version=VERSION,
-        name=inline(name),
-        path=inline(relative_path(data, spec.parent)),
-        size=f"{counted(len(reading.frame), 'row')}, {counted(len(reading.columns), 'column')}",
-        data="\n".join(f"  {printable(line)}".rstrip() for line in lines),
-        title=inline(f"Segments of {data.name}"),
-    )
-    spec.parent.mkdir(parents=True, exist_ok=True)
-    spec.write_text(text, encoding="utf-8")
-    return spec
+    return {
+        "size": f"{counted(len(reading.frame), 'row')}, {counted(len(reading.columns), 'column')}",
+        "data": "\n".join(f"  {printable(line)}".rstrip() for line in lines),
+        "title": inline(f"Segments of {data.name}"),
+    }
 
 
 def relative_path(target: Path, folder: Path) -> str:

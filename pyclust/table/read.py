@@ -121,9 +121,13 @@ def read(source: Path | Query, options: ReadOptions, request: Request) -> Readin
         raise InputError(f"{source}: {error}") from None
 
 
-def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
+def format_of(path: Path, options: ReadOptions) -> Format:
     inner = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
-    kind = options.format or _FORMATS.get(inner.suffix.lower(), "csv")
+    return options.format or _FORMATS.get(inner.suffix.lower(), "csv")
+
+
+def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
+    kind = format_of(path, options)
     try:
         if kind in ("csv", "jsonl"):
             data, encoding = read_utf8(path, options.encoding, request.earlier.encoding)

@@ -178,3 +178,17 @@ def test_mistakes_are_named(options, message):
     table = pd.DataFrame({"x": [0.5, 1.5, 4, 9], "kind": [*"abab"]})
     with pytest.raises(InputError, match=message):
         nearest_neighbors(table, **{"k": 2, **options})
+
+
+def test_every_number_counts_whatever_it_looks_like():
+    table = pd.DataFrame({"year": np.arange(2000, 2100), "value": 0})
+    assert nearest_neighbors(table, 1)[1][:3, 0].tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("change", [lambda X: (X + 1e4).astype(np.float32), lambda X: X * 1e60])
+def test_cosine_keeps_its_precision(change):
+    X = change(np.random.default_rng(0).normal(size=(500, 8)))
+    units = X / np.linalg.norm(X.astype(float), axis=1, keepdims=True)
+    assert np.array_equal(
+        nearest_neighbors(X, 5, metric="cosine")[1], brute_force(cdist(units, units), 5)[1]
+    )

@@ -8,6 +8,7 @@ import pytest
 from helpers import agreement
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 from pyclust import _core
 from pyclust.base.execution import workers
@@ -32,7 +33,7 @@ def strengths_of(around):
             step = distances[i, place] / max(distances[i, 4], distances[j, 4])
             penalty = max(0, np.log(rank / 7), near_dimension * np.log(step) - np.log(2))
             strengths[i, j] = (densities[i] + densities[j]) / 2 - penalty
-    return strengths, shrinkages, dimension
+    return strengths, radii, shrinkages, dimension
 
 
 def peeled(strengths, size, order):
@@ -50,25 +51,33 @@ def peeled(strengths, size, order):
 
 
 def plain_saliences(around, order):
-    """Of the merges, without the strand guard, and the final components."""
-    strengths, shrinkages, dimension = strengths_of(around)
+    """Of the merges, with the strand guard and without, and the final components."""
+    strengths, radii, shrinkages, dimension = strengths_of(around)
     cores, weights = peeled(strengths, around.size, order), around.weights
     levels = {edge: min(value, *cores[list(edge)]) for edge, value in strengths.items()}
 
-    def salience(members, level):
+    distances = cdist(around.cloud.points, around.cloud.points)
+    components, highest, merges = np.arange(around.size), np.zeros((around.size, 2)), []
+    ends = {node: (node, node) for node in components}
+
+    def salience(component, level):
+        members = components == component
         size = weights[members].sum()
         own = max(1, size / (weights[members] @ shrinkages[members]))
         bar = 0.03 * np.log2(around.size) + 0.4 / own + 0.3 * np.log1p(size / around.reach) / own**2
-        return own / dimension * (cores[members].max() - level) / bar * (size >= 5)
+        ball = 2.5 * (weights[members] @ radii[members]) / size * (size / around.width) ** (1 / own)
+        bars = np.array([bar + 0.6 * np.log(max(1, distances[ends[component]] / ball)), bar])
+        return own / dimension * (cores[members].max() - level) / bars * (size >= 5)
 
-    components, highest, merges = np.arange(around.size), np.zeros(around.size), []
     for edge in sorted(levels, key=lambda edge: (-levels[edge], -strengths[edge], edge)):
-        sides = components[list(edge)]
-        if sides[0] != sides[1] and levels[edge] > -np.inf:
-            both = [max(highest[it], salience(components == it, levels[edge])) for it in sides]
-            merges.append(min(both))
-            highest[sides[0]], components[components == sides[1]] = max(both), sides[0]
-    return np.sort(merges)[::-1], components
+        first, second = components[list(edge)]
+        if first != second and levels[edge] > -np.inf:
+            both = [np.maximum(highest[it], salience(it, levels[edge])) for it in (first, second)]
+            merges.append(np.minimum(*both))
+            pairs = [ends[first], ends[second], *itertools.product(ends[first], ends[second])]
+            ends[first] = max(pairs, key=distances.__getitem__)
+            highest[first], components[components == second] = np.maximum(*both), first
+    return np.sort(merges, axis=0).T, components
 
 
 @settings(max_examples=12)
@@ -82,21 +91,11 @@ def test_saliences_and_roots(seed, columns, order, has_copies):
     tree = MergeTree.grow(around, np.zeros(around.size, bool), method, around.width)
     expected, components = plain_saliences(around, order)
 
-    found = np.sort(tree.merges["salience"])[::-1]
-    np.testing.assert_allclose(found[found > 0.01], expected[expected > 0.01], atol=1e-4)
-    assert np.all(tree.merges["guarded_salience"] <= tree.merges["salience"])
+    for kind, plain in zip(("guarded_salience", "salience"), expected, strict=True):
+        found = np.sort(tree.merges[kind])
+        np.testing.assert_allclose(found[found > 0.01], plain[plain > 0.01], atol=1e-4)
     roots = tree.cut_above(np.inf, "salience").pieces
     assert agreement(roots[roots >= 0], components[roots >= 0]) == 1
-
-
-def test_the_guard_raises_the_bar_for_a_strand():
-    random = np.random.default_rng(0)
-    ratios = []
-    for points in (random.random((2000, 2)) * [200, 1], random.random((2000, 2))):
-        around = RoundTripMethod().neighborhoods(Cloud(points))
-        tree = MergeTree.grow(around, np.zeros(2000, bool), RoundTripMethod(), around.width)
-        ratios.append(tree.merges["guarded_salience"].max() / tree.merges["salience"].max())
-    assert ratios[0] < 0.8 < ratios[1]
 
 
 def test_votes_by_hand():

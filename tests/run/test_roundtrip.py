@@ -39,7 +39,7 @@ def test_the_examples_and_their_resolved_specs(name, clusters, tmp_path):
 
 def test_the_tables_hold_what_the_functions_give(write_spec):
     table = TABLE.assign(amount=np.arange(600) % 7 + 1.0)
-    blocks = {"graph": {"k": 4, "pagerank": {"flow": "amount", "hubs": 3}}}
+    blocks = {"graph": {"k": 4, "flow": "amount", "pagerank": {"hubs": 3}}}
     _, labels, tables = run(
         write_spec(table, data={"ignore": "amount"}, algorithm=ROUNDTRIP, **blocks)
     )
@@ -139,7 +139,7 @@ def test_the_email_network(public_data, write_spec):
         ),
         (TABLE, {"data": {"weight": "x0"}}, "data.weight needs `kind: edges`"),
         (TABLE, {"graph": {"reference": "x9"}}, "no column 'x9'"),
-        (TABLE, {"graph": {"bridge_columns": ["x0"]}}, "must not be negative"),
+        (TABLE, {"graph": {"bridge_columns": ["x0"]}}, "'x0' is -.* for row \\d+"),
         (TABLE, {"graph": {"snapshots": {"column": "x0"}}}, "should name 2 to 200 snapshots"),
         (TABLE, {"checks": {"known_groups": {"a": [1, 601]}}}, "is called '601'"),
         (TABLE, {"data": {"kind": "matrix"}}, "is not a sparse matrix"),
@@ -152,3 +152,38 @@ def test_mistakes_are_named(write_spec, table, blocks, message):
     spec = write_spec(table, **{**blocks, "algorithm": ROUNDTRIP | blocks.get("algorithm", {})})
     with pytest.raises(InputError, match=message):
         pyclust.run(spec, direct=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,2\n2,5\n5,0\n5,7\n",
+        "0 2\n2 5\n5 0\n5 7\n",
+        "# Directed graph (4 nodes): x.txt\n# FromNodeId\tToNodeId\n0 2\n2 5\n5 0\n5 7\n",
+        "# Nodes: 4, edges: 4\n0\t2\n2\t5\n5\t0\n5\t7\n",
+        "% made by a script\nfrom,to\n0,2\n2,5\n5,0\n5,7\n",
+        "ant,bee\nbee,cat\ncat,ant\ncat,dog\n",
+        "Source;Target\nred ant;bee\nbee;cat\ncat;red ant\ncat;dog\n",
+    ],
+)
+def test_edge_lists_as_they_are_saved(write_spec, text):
+    spec = write_spec(EDGES, data={"kind": "edges"}, algorithm=ROUNDTRIP)
+    Path("table.csv").write_text(text)
+    _, labels, tables = run(spec)
+    assert len(labels) == len(tables["edges"]) == 4
+
+
+def test_a_blank_end_is_refused_and_an_unused_weight_is_mentioned(write_spec):
+    spec = write_spec(EDGES, data={"kind": "edges"}, algorithm=ROUNDTRIP)
+    assert "weigh them by 'size'" in run(spec)[0].summary["warnings"][0]
+    Path("table.csv").write_text("source,target\na,b\nb,\nb,c\n")
+    with pytest.raises(InputError, match="'target' is blank in row 2"):
+        run(spec)
+
+
+@pytest.mark.parametrize("file", ["table.csv", "words.npz"])
+def test_init_starts_a_spec_for_edges_and_matrices(write_spec, cli, file):
+    write_spec(EDGES[["source", "target"]])
+    sparse.save_npz("words.npz", sparse.csr_array(np.eye(3)))
+    assert cli("init", file, "--out", "new.yaml")[0] == 0
+    assert run("new.yaml")[0].summary["rows"] == 3

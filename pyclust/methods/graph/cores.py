@@ -11,7 +11,7 @@ from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError
 from pyclust.base.execution import workers
 from pyclust.methods.clustering import NOISE
-from pyclust.methods.graph.graphs import Graph, as_graph, per_node
+from pyclust.methods.graph.graphs import Graph, as_graph, one_per_node
 
 
 def core_numbers(graph: Any) -> Integers:
@@ -54,7 +54,9 @@ def roles(
         codes = np.searchsorted(least, cores, "right") - 1
         return pd.Categorical.from_codes(codes, ranked, ordered=True)
 
-    labels = np.zeros(len(cores), int) if labels is None else per_node(labels, len(cores), "labels")
+    labels = (
+        np.zeros(len(cores), int) if labels is None else one_per_node(labels, len(cores), "labels")
+    )
     highest = pd.Series(cores).groupby(labels).transform("max").to_numpy()
     is_member = cores >= core_order
     codes = np.sum([cores > 0, is_member, is_member & (cores == highest) & (labels != NOISE)], 0)

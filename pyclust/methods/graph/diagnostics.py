@@ -13,7 +13,7 @@ from pyclust.base.execution import report_progress
 from pyclust.methods.graph.components import strong_components
 from pyclust.methods.graph.cores import peel
 from pyclust.methods.graph.graphs import Graphs, NeighborGraphs, sources_of
-from pyclust.methods.graph.hierarchy import usual_ks
+from pyclust.methods.graph.hierarchy import rising_ks
 
 
 def k_diagnostics(graphs: Graphs, ks: Sequence[int] | None = None) -> pd.DataFrame:
@@ -22,7 +22,7 @@ def k_diagnostics(graphs: Graphs, ks: Sequence[int] | None = None) -> pd.DataFra
     `distance_ratio` is the median K-th distance over the first, with its quartiles beside it. The
     shares are of the edges that are round trips, and of the nodes that have none.
     """
-    lines, ks = [], sorted(set(ks or usual_ks(graphs)))
+    lines, ks = [], rising_ks(graphs, ks)
     for done, k in enumerate(ks):
         report_progress("Comparing values of K", done / len(ks))
         out, round_trip = graphs.out(k), graphs.round_trip(k)

@@ -61,7 +61,7 @@ def edge_graphs(
     for name in filter(None, (source, target, weight)):
         if name not in frame:
             raise InputError(f"The edge list has no column '{name}'. {suggestion(name, frame)}")
-        if (blanks := np.flatnonzero(frame[name].isna())).size:
+        if (blanks := np.flatnonzero(frame[name].isna() | frame[name].isin([""]))).size:
             raise InputError(f"Column '{name}' is blank in row {blanks[0] + 1}. Fill or drop it.")
 
     ends = [frame[source], frame[target], *([pd.Series(nodes)] if len(nodes) else [])]
@@ -81,9 +81,12 @@ def edge_graphs(
 
 def _named_nodes(columns: list[pd.Series]) -> tuple[Any, pd.Index]:
     """Numbers stay numbers, unless some names are text. Digits sort by their value."""
-    if all(pd.api.types.is_numeric_dtype(each) for each in columns):
+    if len({each.dtype.kind for each in columns}) == 1 and columns[0].dtype.kind in "iuf":
         return pd.factorize(pd.concat(columns), sort=True)
     codes, found = pd.factorize(pd.concat([each.astype(object) for each in columns]))
+    if pd.api.types.infer_dtype(found) in ("integer", "mixed-integer-float"):
+        names = found.sort_values().infer_objects()
+        return names.get_indexer(found)[codes], names
     texts = [level_name(name) for name in found]
     names = pd.Index(sorted(set(texts), key=lambda it: (len(it) if it.isdecimal() else np.inf, it)))
     return names.get_indexer(texts)[codes], names

@@ -10,7 +10,7 @@ from scipy.special import entr
 from pyclust.base.arrays import Floats
 from pyclust.base.errors import InputError
 from pyclust.base.execution import report_progress
-from pyclust.methods.graph.graphs import Graph, as_graph, per_node, reweighted, sources_of
+from pyclust.methods.graph.graphs import Graph, as_graph, one_per_node, reweighted, sources_of
 
 _TOLERANCE = 1e-10
 
@@ -44,7 +44,7 @@ def pagerank_edge_weights(graph: Any, ranks: Floats | None = None) -> Graph:
     """From i to j: rank(j) * out-degree(j) / (rank(i) * in-degree(i)), with at least 1 for that."""
     graph = as_graph(graph)
     size = graph.shape[0]
-    ranks = pagerank(graph) if ranks is None else per_node(ranks, size, "ranks")
+    ranks = pagerank(graph) if ranks is None else one_per_node(ranks, size, "ranks")
     pulls = ranks * np.diff(graph.indptr)
     holds = ranks * np.maximum(np.bincount(graph.indices, minlength=size), 1)
     return reweighted(graph, pulls[graph.indices] / holds[sources_of(graph)])
@@ -60,7 +60,7 @@ def flow_weights(graph: Any, flows: Any = None, angles: Any = None) -> Graph:
         flows = _amounts(flows, size, "flows")
         weights *= flows[sources] * flows[targets]
     if angles is not None:
-        radians = np.radians(per_node(angles, size, "angles"))
+        radians = np.radians(one_per_node(angles, size, "angles"))
         if not np.isfinite(radians).all():
             raise InputError("The angles must not be blank.")
         weights *= (1 + np.cos(radians[sources] - radians[targets])) / 2
@@ -120,7 +120,7 @@ def bridge_candidates(graph: Any, profiles: Any, share: float = 0.1) -> pd.DataF
 
 
 def _amounts(values: Any, nodes: int, what: str) -> Floats:
-    amounts = per_node(values, nodes, what).astype(float)
+    amounts = one_per_node(values, nodes, what).astype(float)
     if not ((amounts >= 0) & (amounts < np.inf)).all():
         raise InputError(f"The {what} must not be negative or blank.")
     return amounts

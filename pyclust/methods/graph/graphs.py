@@ -106,7 +106,8 @@ class NeighborGraphs(Graphs):
     def distance_ratios(self, k: int) -> Floats:
         """The K-th distance over the first, for all nodes or an even spread of many."""
         distances = self.distances[:: self.size // _ROWS_FOR_QUANTILES + 1]
-        return distances[:, k - 1] / np.maximum(distances[:, 0], 1e-200, dtype=float)
+        firsts, lasts = distances[:, [0, k - 1]].T.astype(float)
+        return np.divide(lasts, firsts, out=np.ones_like(lasts), where=firsts > 0)
 
     def in_row_order(self, names: pd.Index | None) -> "NeighborGraphs":
         nodes, old_nodes = pd.factorize(self.nodes)
@@ -141,7 +142,7 @@ class NeighborGraphs(Graphs):
 
     def _lowering(self, k: int) -> list[str]:
         cause = "there are no more rows" if self.most_k == self.size - 1 else "that is k_max"
-        return [f"K was lowered from {k} to {self.most_k}: {cause}."] if k > self.most_k else []
+        return [f"K was lowered from {k} to {self.most_k}: {cause}."] if k > self.most_k > 0 else []
 
 
 def as_graph(matrix: Any) -> Graph:
@@ -170,7 +171,7 @@ def reweighted(graph: Graph, weights: Floats) -> Graph:
     return Graph((weights, graph.indices.copy(), graph.indptr.copy()), graph.shape)
 
 
-def per_node(values: Any, nodes: int, what: str) -> Any:
+def one_per_node(values: Any, nodes: int, what: str) -> Any:
     values = np.asarray(values)
     if values.ndim == 0 or len(values) != nodes:
         raise InputError(

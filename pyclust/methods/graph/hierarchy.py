@@ -62,8 +62,10 @@ def stack_layers(layers: Iterable[Layer], min_size: int = 1) -> Hierarchy:
     return Hierarchy(pd.concat(tables, ignore_index=True), leaves)
 
 
-def usual_ks(graphs: Graphs) -> list[int]:
-    """A rising choice of K that covers the whole range, and has the graphs' own."""
+def rising_ks(graphs: Graphs, ks: Iterable[int] | None) -> list[int]:
+    """The given ones, or a choice that covers the whole range and has the graphs' own."""
+    if ks is not None and graphs.most_k:
+        return sorted(set(ks))
     return sorted({min(k, graphs.most_k) for k in (*_USUAL_KS, graphs.k or graphs.most_k)} - {0})
 
 
@@ -91,7 +93,7 @@ def scale_hierarchy(
         kept = inside[sources] & inside[targets]
         return np.where(inside, linked(graphs.size, sources[kept], targets[kept]), NO_GROUP)
 
-    falling = sorted(set(ks or usual_ks(graphs) or [1]), reverse=True)
+    falling = rising_ks(graphs, ks)[::-1] or [1]
     return stack_layers(((k, labels_at(k)[graphs.nodes]) for k in falling), min_size)
 
 

@@ -7,13 +7,13 @@ import pandas as pd
 
 from pyclust.base.errors import InputError
 from pyclust.methods.clustering import NOISE
-from pyclust.methods.graph.graphs import as_graph, per_node, sources_of
+from pyclust.methods.graph.graphs import as_graph, one_per_node, sources_of
 
 
 def modularity(graph: Any, labels: Any) -> float:
     """The directed modularity (Leicht and Newman, 2008). Each noise node is a group of its own."""
     graph = as_graph(graph)
-    labels = per_node(labels, graph.shape[0], "labels")
+    labels = one_per_node(labels, graph.shape[0], "labels")
     groups = pd.factorize(labels, use_na_sentinel=False)[0]
     groups = np.where(labels == NOISE, len(groups) + np.arange(len(groups)), groups)
     if not (total := graph.data.sum()):

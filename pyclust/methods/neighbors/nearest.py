@@ -1,6 +1,6 @@
 """`pyclust.nearest_neighbors`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scipy import sparse
@@ -10,7 +10,7 @@ from pyclust.base.errors import warn
 from pyclust.base.execution import using_threads
 from pyclust.base.options import checked, option
 from pyclust.base.wording import counted
-from pyclust.methods.intake import prepare_training
+from pyclust.methods.intake import InputNeeds, prepare_training
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.options import DistanceOptions, fitting_count
 from pyclust.methods.neighbors.search import Index
@@ -22,6 +22,10 @@ class _Request(DistanceOptions):
     k: int = option(15, "How many neighbours.", ge=1)
     exact: bool = option(True, "Whether to rule out approximation.")
     n_threads: int | None = option(None, "How many threads to use.", ge=1, le=4096)
+
+    @property
+    def input_needs(self) -> InputNeeds:
+        return replace(super().input_needs, constants=False, ids=False)
 
 
 def nearest_neighbors(

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
 
 from pyclust import _core
@@ -14,7 +15,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.execution import workers
 from pyclust.base.records import Record
 from pyclust.base.wording import counted, quoted
-from pyclust.methods.neighbors.cloud import Cloud, Terms
+from pyclust.methods.neighbors.cloud import Cloud, Points, Terms
 from pyclust.methods.neighbors.distance import DistancePart, Metric, require_columns
 from pyclust.prepare.coding import Coding, NumberCoding
 from pyclust.table.batches import LARGEST_NUMBER, Batches
@@ -27,6 +28,7 @@ from pyclust.table.summary import Summary
 PartKind = Literal["squared", "cosine", "scaled", "relative", "categorical"]
 _KINDS: tuple[PartKind, ...] = ("squared", "cosine", "scaled", "relative", "categorical")
 _UNSEEN_LEVEL = -2
+_FARTHEST = 1e150  # whose squares can still be added up
 _AS_IT_IS = NumberCoding(fill=0, centre=0, scale=1)
 
 
@@ -53,6 +55,7 @@ class TableSpace(Record):
     levels: dict[str, list[str]]
     unit: float = 1  # of the points, where the values are too large or small to be squared
     single_precision: bool = False
+    shrinkages: dict[str, float] = Field(default_factory=dict)  # for the report
 
     @classmethod
     def fit(
@@ -68,8 +71,7 @@ class TableSpace(Record):
             numbers = Coding.fit(draw_sample(measured), summary).numbers
         unit = 1.0
         if metric == "euclidean" and not scale and not summary.categories:
-            spans = (each.maxima[0] - each.minima[0] for each in summary.numbers.values())
-            unit = _unit_for(max(spans, default=1))
+            unit = _table_unit(batches.select(used))
         if not standardises:
             numbers = {name: each.replace(centre=0, scale=unit) for name, each in numbers.items()}
         return cls(
@@ -81,12 +83,27 @@ class TableSpace(Record):
                 for name, counts in summary.categories.items()
             },
             unit=unit,
-            single_precision=metric != "mixed"
+            single_precision=metric == "euclidean"
             and not summary.categories
             and all(
                 table.numbers[name].values.dtype == np.float32 for table in batches for name in used
             ),
         )
+
+    def shrunk(self, factors: dict[str, float]) -> Self:
+        """With so much less distance between the values of each named column."""
+        power = 1 if self.metric == "mixed" else 2
+        parts = [part for part in self.parts if part.kind != "categorical"] + [
+            part.replace(columns=[name], weight=part.column_weight * factors.get(name, 1) ** power)
+            for part in self.parts
+            for name in part.columns
+            if part.kind == "categorical"
+        ]
+        numbers = {
+            name: each.replace(scale=each.scale / factors.get(name, 1))
+            for name, each in self.numbers.items()
+        }
+        return self.replace(parts=parts, numbers=numbers, shrinkages=factors) if factors else self
 
     @property
     def terms(self) -> Terms | None:
@@ -107,13 +124,18 @@ class TableSpace(Record):
         for part in self.parts:
             self._write(part, table, points, start)
             start += part.width
-        return Cloud(points, self.terms if width else None, self.metric == "cosine", self.unit)
+        return self.cloud_of(points)
+
+    def cloud_of(self, points: Points) -> Cloud:
+        return Cloud(points, self.terms if self.parts else None, self.metric == "cosine", self.unit)
 
     def treatments(self, summary: Summary) -> dict[str, str]:
         uses: dict[str, list[str]] = {name: [] for name in (*summary.numbers, *summary.categories)}
         for part in self.parts:
             for name in part.columns:
                 uses[name].append(self._use(part, name))
+        for name, factor in self.shrinkages.items():
+            uses[name].append(f"shrunk to {factor:.2g}, so that one step does not part rows")
         for name, coding in self.numbers.items():
             if summary.blanks(name).any():
                 uses[name].append(f"blanks become the median, {coding.fill:g}")
@@ -164,8 +186,8 @@ class SparseSpace(Record):
     def fit(cls, matrix: Any, metric: Metric) -> Self:
         if metric == "mixed":
             raise InputError("A sparse matrix takes the euclidean or cosine metric, not mixed.")
-        largest = np.abs(_canonical(matrix).data).max(initial=0)
-        unit = _unit_for(largest) if metric == "euclidean" else 1
+        sizes = np.abs(_canonical(matrix).data)
+        unit = _unit_for(float(np.median(sizes))) if metric == "euclidean" and sizes.size else 1
         return cls(metric=metric, columns=matrix.shape[1], unit=unit)
 
     def cloud(self, matrix: Any) -> Cloud:
@@ -175,14 +197,19 @@ class SparseSpace(Record):
                 f"X has {points.shape[1]} features, but RoundTripKNN is expecting {self.columns} "
                 "features as input."
             )
-        points.data /= self.unit
+        points.data = (
+            np.clip(points.data, -_FARTHEST * self.unit, _FARTHEST * self.unit) / self.unit
+        )
         if self.metric == "euclidean":
-            return Cloud(points, unit=self.unit)
+            return self.cloud_of(points)
         cells = np.diff(points.indptr)
         points.data /= abs(points).max(axis=1).toarray().ravel().repeat(cells)
         points.data /= np.sqrt(points.power(2).sum(axis=1)).repeat(cells)
         no_direction = sparse.csr_array((cells == 0)[:, None], dtype=float)
-        return Cloud(_canonical(sparse.hstack([points, no_direction])), on_sphere=True)
+        return self.cloud_of(_canonical(sparse.hstack([points, no_direction])))
+
+    def cloud_of(self, points: Points) -> Cloud:
+        return Cloud(points, None, self.metric == "cosine", self.unit)
 
 
 def _canonical(matrix: Any) -> sparse.csr_array:
@@ -203,6 +230,17 @@ def _canonical(matrix: Any) -> sparse.csr_array:
             "NaN, infinity or number that large."
         )
     return points
+
+
+def _table_unit(batches: Batches) -> float:
+    """By the span of the values or, where that is extreme, of the middle half: one wild value must
+    not shrink all others to nothing."""
+    spans = [each.maxima[0] - each.minima[0] for each in batches.summary.numbers.values()]
+    if _unit_for(widest := max(spans, default=1)) == 1:
+        return 1
+    columns = [each for each in draw_sample(batches).distributions.values() if not each.empty]
+    middles = [np.ptp(np.quantile(each.values, [0.25, 0.75], method="lower")) for each in columns]
+    return _unit_for(float(max(middles, default=0) or widest))
 
 
 def _unit_for(extent: float) -> float:

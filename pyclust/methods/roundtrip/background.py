@@ -8,7 +8,6 @@ neighbours just as far as the probes do.
 import numpy as np
 
 from pyclust.base.arrays import Floats
-from pyclust.methods.neighbors.search import Neighbors
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
 
 _NEIGHBORS = 12  # few, as more would blur the edges of the clusters
@@ -23,8 +22,8 @@ _SAME_RADIUS = 1.5
 _LEAST_SHARE_AS_EMPTY = 0.25
 
 
-def near_radii(lists: Neighbors) -> Floats:
-    return mean_distances(lists.distances[:, :_NEIGHBORS])
+def near_radii(distances: Floats) -> Floats:
+    return mean_distances(distances[:, :_NEIGHBORS])
 
 
 def mean_distances(distances: Floats) -> Floats:
@@ -39,12 +38,12 @@ def background_radius(around: Neighborhoods, random: np.random.Generator) -> flo
     step = around.size // _BOX_SAMPLE + 1
     lows, highs = np.quantile(points[::step], [0.002, 0.998], axis=0)
     probes = random.uniform(lows, highs, (_PROBES, len(lows))).astype(points.dtype)
-    probed = near_radii(around.index.nearest(probes, min(_NEIGHBORS, around.width)))
+    probed = near_radii(around.index.nearest(probes, min(_NEIGHBORS, around.width)).distances)
 
     # Some probes land in clusters, so the level is read from the emptier ones.
     emptier, emptiest = np.quantile(probed, [0.8, 0.95])
     level = float(np.median(probed[probed >= emptier / _SAME_RADIUS]))
-    radii = mean_distances(around.lists.distances[::step, :_NEIGHBORS])
+    radii = near_radii(around.lists.distances[::step])
     is_sparse = radii >= level / _SAME_RADIUS
     if is_sparse.sum() * step < _LEAST_ROWS or is_sparse.mean() > _MOST_SHARE:
         return None

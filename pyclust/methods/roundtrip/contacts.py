@@ -10,6 +10,8 @@ from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.space import SparseSpace
 from pyclust.methods.roundtrip.walks import links_of
 
+_MOST_CONTACTS = 1000
+
 
 def in_large_parts(graph: Graph, least_size: int) -> Flags:
     """The nodes of connected parts that could be a cluster or, if none could, of the largest."""
@@ -24,5 +26,8 @@ def by_contacts(graph: Graph) -> Cloud:
     A node is its own contact too, or two that write only to each other would have none in common.
     """
     links, volumes = links_of(graph)
-    contacts = (links + 2 * sparse.eye_array(len(volumes))) * (1 + volumes) ** -0.5
+    weights = (1 + volumes) ** -0.5
+    # All who share a contact must be compared, which a hub would make quadratic. It says little.
+    is_hub = np.diff(links.indptr) > _MOST_CONTACTS
+    contacts = links * np.where(is_hub, 0, weights) + sparse.diags_array(2 * weights)
     return SparseSpace.fit(contacts, "cosine").cloud(contacts)

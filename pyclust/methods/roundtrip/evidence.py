@@ -43,6 +43,9 @@ def valley_score(ellipses: Ellipses, pair: list[int], rows: Floats, weights: Flo
     direction = np.linalg.solve(pooled, gap)
     squared_separation = gap @ direction
     places = (rows - two.means[0]) @ direction / squared_separation
+    variances = two.covariances @ direction @ direction / squared_separation**2
+    if _is_even(places, weights, two.shares / two.shares.sum(), variances):
+        return 0.0
     return valley_along(places, weights, np.sqrt(squared_separation))
 
 
@@ -61,6 +64,17 @@ def agreement_with_neighbors(labels: Integers, neighbor_labels: Integers) -> flo
     shares = np.unique(labels, return_counts=True)[1] / len(labels)
     by_chance = float(shares @ shares)
     return ((neighbor_labels == labels[:, None]).mean() - by_chance) / max(1 - by_chance, 1e-9)
+
+
+def _is_even(places: Floats, weights: Floats, shares: Floats, variances: Floats) -> bool:
+    """Whether one flat stretch explains the places as well as Gaussians at 0 and 1 do. Two Gaussians
+    fit such a stretch better than one, and can choose a line on which chance left a dip."""
+    logs = (
+        np.log(shares / np.sqrt(2 * np.pi * variances))
+        - (places[:, None] - [0, 1]) ** 2 / variances / 2
+    )
+    likelihood = np.average(np.logaddexp(*logs.T), weights=weights)
+    return bool(likelihood <= -np.log(np.ptp(places[weights > weights.max() / 2])))
 
 
 def _ridge_share(two: Ellipses) -> float:

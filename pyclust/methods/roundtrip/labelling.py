@@ -9,7 +9,7 @@ from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.methods.clustering import NOISE, ranks_by_size
 from pyclust.methods.roundtrip.model import NoiseRule
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
-from pyclust.methods.roundtrip.options import RoundTripOptions
+from pyclust.methods.roundtrip.options import USUAL_MIN_CLUSTER_SIZE, RoundTripOptions
 from pyclust.methods.roundtrip.partition import Partition
 from pyclust.methods.roundtrip.refine import Refinement
 
@@ -43,11 +43,11 @@ def label_nodes(
         background_radius=background_radius,
     )
     scores = noise.scores(radii, labels)
-    if partition.reach > 1:
-        labels[noise.flags(around.lists, scores, partition.cut.pieces == NOISE)] = NOISE
+    labels[noise.flags(around.lists, scores, partition.cut.pieces == NOISE)] = NOISE
 
     # A row that occurs often is no stray, however far from others it lies.
-    piles = np.flatnonzero((labels == NOISE) & (around.weights >= options.min_cluster_size))
+    least_pile = max(around.least_weight(options.min_cluster_size), USUAL_MIN_CLUSTER_SIZE)
+    piles = np.flatnonzero((labels == NOISE) & (around.weights >= least_pile))
     usual_radii = noise.usual_radii
     if not options.given_count:
         labels[piles], scores[piles] = len(usual_radii) + np.arange(len(piles)), 1

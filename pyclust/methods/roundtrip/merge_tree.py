@@ -10,7 +10,7 @@ import numpy as np
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.execution import workers
-from pyclust.methods.clustering import NOISE
+from pyclust.methods.clustering import relabel
 from pyclust.methods.graph.components import linked
 from pyclust.methods.roundtrip.neighborhoods import LEAST_REACH, Neighborhoods, usual_width
 from pyclust.methods.roundtrip.options import RoundTripOptions
@@ -64,7 +64,9 @@ class MergeTree:
             max(_LEAST_DISTANCE_SHARE * usual_distance, 1e-37),
             around.cloud.horizon,
             options.core_order,
-            _core.SalienceRule(options.min_cluster_size, options.strand_guard, bar_factor),
+            _core.SalienceRule(
+                around.least_weight(options.min_cluster_size), options.strand_guard, bar_factor
+            ),
             workers("Peeling the graph"),
         )
         return cls(**fields, reach=reach)
@@ -98,8 +100,10 @@ class MergeTree:
         return linked(len(self.roots) + len(self.merges), *self._ends[:, ~undone])
 
     def _cut(self, undone: Flags, kind: str) -> Cut:
-        pieces = np.append(self._pieces_of_basins(undone), np.int32(NOISE))
-        return Cut(pieces[self.basins], pieces[self._ends[:, undone]], self.merges[kind][undone])
+        pieces = self._pieces_of_basins(undone)
+        return Cut(
+            relabel(self.basins, pieces), pieces[self._ends[:, undone]], self.merges[kind][undone]
+        )
 
 
 def margins(ranked: Floats, most: int) -> Floats:

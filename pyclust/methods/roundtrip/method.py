@@ -9,7 +9,7 @@ import numpy as np
 
 from pyclust.base.arrays import Floats
 from pyclust.base.wording import counted
-from pyclust.methods.clustering import NOISE, Assignment, Clustering
+from pyclust.methods.clustering import NOISE, Assignment, Clustering, relabel
 from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
 from pyclust.methods.graph.quality import modularity, purity
@@ -19,6 +19,7 @@ from pyclust.methods.neighbors.space import SparseSpace, TableSpace
 from pyclust.methods.roundtrip.background import background_radius, mean_distances, near_radii
 from pyclust.methods.roundtrip.contacts import by_contacts, in_large_parts
 from pyclust.methods.roundtrip.count import explain_count
+from pyclust.methods.roundtrip.few import MOST_NODES
 from pyclust.methods.roundtrip.labelling import label_nodes
 from pyclust.methods.roundtrip.levels import Levels, nest_clusters
 from pyclust.methods.roundtrip.merge_tree import Cut
@@ -26,6 +27,8 @@ from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
 from pyclust.methods.roundtrip.opinions import find_partition
 from pyclust.methods.roundtrip.options import RoundTripOptions
+from pyclust.methods.roundtrip.partition import Partition
+from pyclust.methods.roundtrip.steps import with_soft_steps
 from pyclust.methods.roundtrip.walks import CLEAR_GAIN, by_walks
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
@@ -75,6 +78,8 @@ class RoundTripMethod(RoundTripOptions):
 
     def cluster(self, batches: Batches) -> RoundTripClustering:
         table, space = batches.whole(), self.space_of(batches)
+        if self.standardises and not self.distance and isinstance(space, TableSpace):
+            space = with_soft_steps(space, batches)
         result = self.cluster_points(space, self.neighborhoods(space.cloud(table)))
         summary = Batches([table]).summarise_groups([result.labels], result.model.n_clusters)
         return replace(result, summary=summary)
@@ -105,7 +110,7 @@ class RoundTripMethod(RoundTripOptions):
 
         nodes = np.full(graphs.size, -1, np.int32)
         nodes[kept] = result.nodes
-        labels = np.append(result.model.labels, np.int32(NOISE))[nodes]
+        labels = relabel(nodes, result.model.labels)
         return replace(result, labels=labels, nodes=nodes, graphs=graphs)
 
     def neighborhoods(self, cloud: Cloud) -> Neighborhoods:
@@ -119,7 +124,9 @@ class RoundTripMethod(RoundTripOptions):
         limit = (
             background_radius(around, self.random()) if self.background and around.width else None
         )
-        in_background = near_radii(lists) >= limit if limit else np.zeros(around.size, bool)
+        in_background = (
+            near_radii(lists.distances) >= limit if limit else np.zeros(around.size, bool)
+        )
         partition = find_partition(around, in_background, radii, self)
         if limit and len(partition.saliences) < (self.given_count or 0):
             # More clusters are wanted than stand in the background, so it must hold some.
@@ -150,8 +157,9 @@ class RoundTripMethod(RoundTripOptions):
                 *around.warnings,
                 *self._shortage(around, model.n_clusters),
                 *_low_contrast(around, space),
+                *self._no_core(around, partition),
             ],
-            facts=_facts(around, int(around.copies[in_background].sum())),
+            facts=_facts(around, space, int(around.copies[in_background].sum())),
             graphs=around.graphs,
             cloud=cloud,
             lists=lists,
@@ -170,6 +178,15 @@ class RoundTripMethod(RoundTripOptions):
             clusters = counted(found, "cluster")
             yield f"Found {clusters}, not the {self.given_count} asked for: {cause}"
 
+    def _no_core(self, around: Neighborhoods, partition: Partition) -> Iterator[str]:
+        if around.size <= MOST_NODES or len(partition.saliences):
+            return
+        yield (
+            f"No {self.min_cluster_size} rows hold together with {self.core_order} round trips "
+            f"each at K = {around.k}, so the graph shows nothing. Lower min_cluster_size or "
+            "core_order."
+        )
+
 
 def _low_contrast(around: Neighborhoods, space: TableSpace | SparseSpace) -> Iterator[str]:
     if around.width < _CONTRAST_RANK or space.source == "edges":
@@ -182,13 +199,17 @@ def _low_contrast(around: Neighborhoods, space: TableSpace | SparseSpace) -> Ite
         )
 
 
-def _facts(around: Neighborhoods, background_rows: int) -> list[str]:
+def _facts(
+    around: Neighborhoods, space: TableSpace | SparseSpace, background_rows: int
+) -> list[str]:
     recall = around.lists.recall
     search = "exactly" if recall is None else f"by NN-descent, with a recall of {recall:.3f}"
     facts = [
         f"The {around.width} nearest neighbours of {counted(around.size, 'distinct row')} were "
         f"found {search}, and K is {around.k}."
     ]
+    if space.source != "edges":
+        facts.append(f"The metric is {space.metric}.")
     if background_rows:
         facts.append(f"An even background of {counted(background_rows, 'row')} is labelled noise.")
     return facts

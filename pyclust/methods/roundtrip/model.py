@@ -17,6 +17,7 @@ from pyclust.methods.neighbors.cloud import Cloud, Points
 from pyclust.methods.neighbors.search import Index, Neighbors
 from pyclust.methods.neighbors.space import SparseSpace, TableSpace
 from pyclust.methods.roundtrip.background import mean_distances, near_radii
+from pyclust.methods.roundtrip.neighborhoods import LEAST_REACH
 from pyclust.methods.roundtrip.refine import Refinement
 from pyclust.table.summary import Summary
 
@@ -56,7 +57,7 @@ class NoiseRule(Record):
         if self.trim:
             is_noise |= scores > self.trim
         if self.background_radius:
-            is_noise |= near_radii(lists) >= self.background_radius
+            is_noise |= near_radii(lists.distances) >= self.background_radius
         return is_noise
 
 
@@ -85,11 +86,8 @@ class RoundTripModel(Model):
         if self.space.source == "edges":
             raise InputError("A model of an edge list has labels only for its own nodes.")
         cloud = self.space.cloud(table)
-        if "_index" not in vars(self):
-            own = self.sparse_points.matrix() if self.sparse_points else self.points
-            vars(self)["_index"] = Index(cloud.with_points(own))
         blocks = [
-            self._assign(vars(self)["_index"], cloud.points[first : first + _ROWS_AT_ONCE])
+            self._assign(cloud.points[first : first + _ROWS_AT_ONCE])
             for first in range(0, max(cloud.rows, 1), _ROWS_AT_ONCE)
         ]
         labels, outliers, shares = map(np.concatenate, zip(*blocks, strict=True))
@@ -106,10 +104,12 @@ class RoundTripModel(Model):
         )
 
     @cached_property
-    def _has_graph(self) -> bool:
-        return self.reach > 1
+    def _index(self) -> Index:
+        points = self.sparse_points.matrix() if self.sparse_points else self.points
+        return Index(self.space.cloud_of(points))
 
-    def _assign(self, index: Index, points: Points) -> tuple[Integers, Flags, Floats]:
+    def _assign(self, points: Points) -> tuple[Integers, Flags, Floats]:
+        index = self._index
         lists = index.nearest(points, max(self.width, 1))
         labels, _ = self.votes(index.cloud, lists, np.full(len(lists.rows), NOISE, np.int32))
         for refinement in self.refinements:
@@ -119,8 +119,8 @@ class RoundTripModel(Model):
         scores = self.noise.scores(mean_distances(lists.distances), labels)
         near = slice(self.reach)
         partners = (lists.distances[:, near] <= self.reaches[lists.rows[:, near]]).sum(axis=1)
-        if self._has_graph:
-            labels[self.noise.flags(lists, scores, partners < self.core_order)] = NOISE
+        outside_cores = (partners < self.core_order) & (self.reach >= LEAST_REACH)
+        labels[self.noise.flags(lists, scores, outside_cores)] = NOISE
         outliers = (labels == NOISE) | (scores > self.noise.factor)
 
         is_known = lists.distances[:, 0] == 0

@@ -1,6 +1,7 @@
 """The distinct rows as nodes, and the one neighbour search that everything else reads."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,6 +22,7 @@ from pyclust.methods.roundtrip.options import (
 )
 
 LEAST_REACH = 5
+_FEW_NODES = 5
 _MOST_USUAL_NEIGHBORS = 48
 
 
@@ -60,6 +62,10 @@ class Neighborhoods:
             return np.ones(self.size)
         return self.copies / np.median(self.copies)
 
+    def least_weight(self, rows: int) -> float:
+        """Of a cluster of so many rows. Copies alone do not make a few nodes a dense region."""
+        return max(rows * self.weights[0] / self.copies[0], min(rows, _FEW_NODES))
+
     @property
     def graphs(self) -> NeighborGraphs:
         lists, unit = self.lists, self.cloud.unit
@@ -77,37 +83,39 @@ def find_neighborhoods(cloud: Cloud, options: NeighborOptions, seed: int = 0) ->
     node_of_example = np.empty(size, np.int32)
     node_of_example[of_row[index.order]] = np.arange(size, dtype=np.int32)
 
-    k = options.k or (options.target_density and math.ceil(options.target_density * size))
-    if not options.k and k:
-        k = min(k, MOST_CHOSEN_K + 1)
-    width = _width_for(MOST_CHOSEN_K if options.roundtrip_density else k, options, size)
-    lists = (
-        index.among_positions(width, options.search, seed)
-        if width
-        else Neighbors.empty(size, 0, np.float32)
-    )
+    k = options.k or math.ceil((options.target_density or 0) * size)
+    widest_k = MOST_CHOSEN_K if options.roundtrip_density else _capped(k, options)
+    lists = Neighbors.empty(size, 0, np.float32)
+    if width := _width_for(widest_k, options, size):
+        lists = index.among_positions(width, options.search, seed)
     if options.roundtrip_density and width:
         k = _k_for_density(lists, options.roundtrip_density)
-
-    warnings = []
-    if not options.k and k and k > MOST_CHOSEN_K:
-        k = MOST_CHOSEN_K
-        warnings.append(f"The density asked for needs a K above {k}, so K is {k}.")
-    if (narrower := _width_for(k, options, size)) < width:
-        width = narrower
+        width = _width_for(_capped(k, options), options, size)
         rows, distances = lists.rows[:, :width].copy(), lists.distances[:, :width].copy()
         lists = replace(lists, rows=rows, distances=distances)
-    limit = f"there are only {counted(size, 'distinct row')}"
-    for name, wanted in (("K", k), ("k_max", options.k_max)):
-        if wanted and wanted > width:
-            cause = limit if width == size - 1 else "that is k_max"
-            warnings.append(f"{name} was lowered from {wanted} to {width}: {cause}.")
-    k = min(width, int(k or max(LEAST_REACH, math.ceil(width / 2))))
-    return Neighborhoods(index, node_of_example[of_row], lists, k, warnings)
+
+    usable_k = min(width, _capped(k, options) or max(LEAST_REACH, math.ceil(width / 2)))
+    warnings = list(_lowerings(k, options, width, size))
+    return Neighborhoods(index, node_of_example[of_row], lists, usable_k, warnings)
 
 
-def _width_for(k: float | None, options: NeighborOptions, size: int) -> int:
-    wanted = max(LEAST_NEIGHBORS, 2 * int(k)) if k else usual_width(size)
+def _capped(k: int, options: NeighborOptions) -> int:
+    return k if options.k else min(k, MOST_CHOSEN_K)
+
+
+def _lowerings(k: int, options: NeighborOptions, width: int, size: int) -> Iterator[str]:
+    if _capped(k, options) < k:
+        yield f"The density asked for needs a K above {MOST_CHOSEN_K}, so K is {MOST_CHOSEN_K}."
+    cause = (
+        f"there are only {counted(size, 'distinct row')}" if width == size - 1 else "that is k_max"
+    )
+    for name, wanted in (("K", _capped(k, options)), ("k_max", options.k_max or 0)):
+        if wanted > width:
+            yield f"{name} was lowered from {wanted} to {width}: {cause}."
+
+
+def _width_for(k: int, options: NeighborOptions, size: int) -> int:
+    wanted = max(LEAST_NEIGHBORS, 2 * k) if k else usual_width(size)
     return min(options.k_max or wanted, MOST_NEIGHBORS, size - 1)
 
 

@@ -12,20 +12,19 @@ import numpy as np
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.execution import serial_linear_algebra
 from pyclust.base.wording import counted
-from pyclust.methods.clustering import NOISE
+from pyclust.methods.clustering import NOISE, relabel
 from pyclust.methods.graph.components import linked
 from pyclust.methods.graph.quality import modularity
-from pyclust.methods.roundtrip import refine, walks
+from pyclust.methods.roundtrip import few, refine, walks
 from pyclust.methods.roundtrip.levels import commonest_in_groups
 from pyclust.methods.roundtrip.merge_tree import Cut, MergeTree
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
 from pyclust.methods.roundtrip.options import NeighborOptions, RoundTripOptions
 from pyclust.methods.roundtrip.partition import (
-    LEAST_NODES,
     Partition,
     natural_partition,
     partition_into,
-    partition_of_few,
+    with_closed_groups,
 )
 
 _DOUBTFUL_SALIENCE = 2
@@ -36,13 +35,32 @@ _LEAST_DIMENSION_FOR_WALKS, _LEAST_DIMENSION_TO_COUNT = 5, 15
 def find_partition(
     around: Neighborhoods, in_background: Flags, radii: Floats, options: RoundTripOptions
 ) -> Partition:
-    if around.size < LEAST_NODES:
-        return partition_of_few(around, options)
+    if around.size < few.LEAST_NODES:
+        return Partition.without_graph(few.labels_of_few(around, options))
+    partition = _with_graph(around, in_background, radii, options)
+    found = _count(partition.labels)
+    if around.size <= few.MOST_NODES and found < (options.given_count or 2):
+        labels = few.labels_of_few(around, options)
+        if _count(labels) > found:
+            remark = "With so few distinct rows, the widest gaps between them decided."
+            return Partition.without_graph(labels).remarking(remark)
+    return partition
+
+
+def _count(labels: Integers) -> int:
+    return int(np.count_nonzero(np.bincount(labels - NOISE)[1:]))
+
+
+def _with_graph(
+    around: Neighborhoods, in_background: Flags, radii: Floats, options: RoundTripOptions
+) -> Partition:
     tree = MergeTree.grow(around, in_background, options, around.width)
     natural = own = natural_partition(around, tree, options.min_salience)
+    is_sure = False
     if count := options.given_count:
         own = partition_into(count, around, tree, in_background, options)
-    is_sure = count in (1, natural.cut.size, np.sum(tree.ranked() >= options.min_salience))
+        is_sure = count in (1, natural.cut.size, np.sum(tree.ranked() >= options.min_salience))
+    own = with_closed_groups(around, own, in_background, options)
     if is_sure or not options.refine:
         return own
 
@@ -69,7 +87,9 @@ class _Mixture:
     def rival(self, own: Partition, natural: Partition, count: int) -> Partition:
         last = own.saliences[count - 1] if count <= len(own.saliences) else 0
         usable = np.where(self.is_usable, own.labels, NOISE)
-        if not (rival := refine.rival_partition(self.around, usable, count, last, self.random)):
+        least_size = self.options.min_cluster_size
+        rival = refine.rival_partition(self.around, usable, count, least_size, last, self.random)
+        if rival is None:
             return own
         labels = rival.assign(self.around.cloud.points)
         # It may not join what the graph is sure of, where the count leaves room for that.
@@ -97,9 +117,11 @@ class _Mixture:
                 is_undone[merge] = refine.is_one_gaussian(self.around, nodes, self.random)
         if not is_undone.any():
             return own
-        joined = np.append(linked(cut.size, *cut.ends[:, is_undone]), np.int32(NOISE))
-        cut = Cut(joined[cut.pieces], joined[cut.ends[:, ~is_undone]], cut.saliences[~is_undone])
-        return replace(own, labels=joined[own.labels], cut=cut).remarking(
+        joined = linked(cut.size, *cut.ends[:, is_undone])
+        cut = Cut(
+            relabel(cut.pieces, joined), joined[cut.ends[:, ~is_undone]], cut.saliences[~is_undone]
+        )
+        return replace(own, labels=relabel(own.labels, joined), cut=cut).remarking(
             f"A single Gaussian explains both sides of {counted(is_undone.sum(), 'weak cut')}."
         )
 

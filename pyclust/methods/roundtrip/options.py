@@ -14,6 +14,7 @@ from pyclust.methods.neighbors.search import Search
 
 LEAST_NEIGHBORS, MOST_NEIGHBORS = 6, 255
 MOST_CHOSEN_K = 50
+USUAL_MIN_CLUSTER_SIZE = 5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -68,7 +69,7 @@ class RoundTripOptions(NeighborOptions, Method):
         3, "How many round trips hold a row in a core. Weaker rows join by vote.", ge=1, le=50
     )
     min_cluster_size: int = option(
-        5, "The fewest rows that the graph takes for a cluster.", ge=2, le=10**9
+        USUAL_MIN_CLUSTER_SIZE, "The fewest rows of a cluster.", ge=2, le=10**9
     )
     min_salience: float = option(
         1.0,
@@ -105,8 +106,8 @@ class RoundTripOptions(NeighborOptions, Method):
 
     @property
     def description(self) -> str:
-        return f"Round-Trip kNN, {self.metric} distance"
+        return "Round-Trip kNN"
 
     @property
     def standardises(self) -> bool:
-        return self.metric == "mixed" or self.scale is True
+        return self.metric == "mixed" or (self.metric != "cosine" and self.scale is True)

@@ -3,20 +3,18 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
-from scipy.spatial.distance import squareform
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.execution import workers
 from pyclust.methods.clustering import NOISE
+from pyclust.methods.graph.components import linked
 from pyclust.methods.roundtrip.merge_tree import Cut, MergeTree
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
 from pyclust.methods.roundtrip.options import LEAST_NEIGHBORS, RoundTripOptions
 from pyclust.methods.roundtrip.refine import Refinement
 from pyclust.methods.roundtrip.surplus import join_closest, join_nearest
 
-LEAST_NODES = 10
 _NEARLY = 0.7
 _SCALES_TRIED, _SCALE_STEP = 3, 0.7
 
@@ -26,12 +24,13 @@ class Partition:
     labels: Integers
     cut: Cut  # the graph's pieces, which carry the hierarchy
     saliences: Floats  # falling
-    reach: int  # the neighbours that vote; 1 where there is no graph to speak of
+    reach: int  # the neighbours that vote
     refinements: list[Refinement] = field(default_factory=list)
     remarks: tuple[str, ...] = ()  # how it departs from the graph's own answer, for the report
 
     @classmethod
     def without_graph(cls, labels: Integers) -> "Partition":
+        """New rows take the label of the nearest, and none is outside the cores."""
         return cls(labels, Cut.of_pieces(labels), np.empty(0), reach=1)
 
     def remarking(self, remark: str) -> "Partition":
@@ -81,20 +80,26 @@ def partition_into(
     return Partition(labels, cut, tree.ranked(), tree.reach)
 
 
-def partition_of_few(around: Neighborhoods, options: RoundTripOptions) -> Partition:
-    """Single linkage for a given count. Otherwise only piles of copies can be clusters."""
-    if around.size == 1:
-        return Partition.without_graph(np.zeros(1, np.int32))
-    distances = np.zeros((around.size, around.size))
-    everyone = around.index.among_positions(around.size - 1, "exact")
-    np.put_along_axis(distances, everyone.rows, everyone.distances, axis=1)
+def with_closed_groups(
+    around: Neighborhoods, partition: Partition, in_background: Flags, options: RoundTripOptions
+) -> Partition:
+    """A group that has no core and no neighbour outside itself gets no vote, but it is no noise."""
+    is_left = (partition.labels == NOISE) & ~in_background
+    nodes, lists, first = np.flatnonzero(is_left), around.lists, partition.labels.max() + 1
+    targets = lists.rows[nodes, : around.reach]
+    is_edge = is_left[targets] & (lists.distances[nodes, : around.reach] < around.cloud.horizon)
+    groups = linked(len(nodes), is_edge.nonzero()[0], nodes.searchsorted(targets[is_edge]))
+    is_large = np.bincount(groups, around.weights[nodes]) >= around.least_weight(
+        options.min_cluster_size
+    )
+    if not is_large.any():
+        return partition
+    labels, pieces = partition.labels.copy(), partition.cut.pieces.copy()
+    labels[nodes] = np.where(is_large, is_large.cumsum() - 1 + first, NOISE)[groups]
     if options.given_count:
-        merges = linkage(squareform(distances, checks=False))
-        labels = cut_tree(merges, min(options.given_count, around.size))[:, 0]
-    else:
-        piles = np.flatnonzero(around.copies >= options.min_cluster_size)
-        labels = distances[:, piles if len(piles) else [0]].argmin(axis=1)
-    return Partition.without_graph(labels.astype(np.int32))
+        labels = join_nearest(around, labels, np.arange(first, labels.max() + 1))
+    pieces[nodes] = labels[nodes]
+    return replace(partition, labels=labels, cut=replace(partition.cut, pieces=pieces))
 
 
 def _spread(around: Neighborhoods, labels: Integers, reach: int) -> Integers:

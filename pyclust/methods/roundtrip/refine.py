@@ -45,7 +45,7 @@ class Refinement(Record):
 
     def assign(self, points: Floats) -> Integers:
         with serial_linear_algebra():
-            rows = (points[:, self.columns] - self.centres) / self.scales
+            rows = ((points[:, self.columns] - self.centres) / self.scales).clip(-1e6, 1e6)
             return self.labels[self.ellipses.best(rows)]
 
 
@@ -63,7 +63,7 @@ class _Members:
     @classmethod
     def draw(cls, around: Neighborhoods, nodes: Integers, random: np.random.Generator) -> Self:
         nodes = random.choice(nodes, min(len(nodes), _MOST_ROWS_TESTED), replace=False)
-        points = around.cloud.points[nodes].astype(float)
+        points = around.cloud.points[nodes].astype(float).clip(-1e100, 1e100)
         columns = np.flatnonzero(np.ptp(points[:_SAMPLE_ROWS], axis=0))
         points = points[:, columns]
         # Rounded values would show a valley between any two steps.
@@ -147,7 +147,7 @@ def split_cluster(
         if (ellipses := _best_fit(rows, count, starts, random)) is None:
             continue
         parts = _parts(ellipses, members)
-        sizes = np.bincount(parts, ellipses.shares) * len(nodes)
+        sizes = np.bincount(parts, ellipses.shares) * around.copies[nodes].sum()
         if len(sizes) > 1 and sizes.min() >= least_size:
             refinement = members.refinement(ellipses, parts)
             fits = misfit(ellipses, rows, random) < members.most_misfit
@@ -172,6 +172,7 @@ def rival_partition(
     around: Neighborhoods,
     labels: Integers,
     count: int,
+    least_size: int,
     last_salience: float,
     random: np.random.Generator,
 ) -> Refinement | None:
@@ -185,6 +186,8 @@ def rival_partition(
     starts = [each.best_clusters(coded) for size, each in search.mixtures.items() if size == count]
     starts.append(labels[members.nodes[: len(rows)]])
     if (ellipses := _best_fit(rows, count, starts, random)) is None:
+        return None
+    if ellipses.shares.min() * len(around.nodes) < least_size - 0.5:
         return None
     refinement = members.refinement(ellipses, np.arange(count))
 

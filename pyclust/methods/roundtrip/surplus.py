@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import cut_tree, linkage
-from scipy.spatial.distance import squareform
 
 from pyclust.base.arrays import Integers
-from pyclust.methods.clustering import MOST_CLUSTERS, NOISE
+from pyclust.methods.clustering import MOST_CLUSTERS, NOISE, relabel
 from pyclust.methods.neighbors.search import Index
+from pyclust.methods.roundtrip.few import single_linkage
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
 
 _NODES_COMPARED = 5000
@@ -41,12 +40,12 @@ def join_closest(around: Neighborhoods, pieces: Integers, large: Integers, count
             for it in samples
         ]
     )
-    groups = cut_tree(linkage(squareform(gaps, checks=False)), count)[:, 0]
+    groups = single_linkage(gaps, count)
     pieces = join_nearest(around, pieces, np.setdiff1d(range(len(sizes)), large))
     return _renamed(pieces, large, groups)
 
 
 def _renamed(pieces: Integers, old: Integers, new: Integers) -> Integers:
-    names = np.append(np.arange(pieces.max() + 1), NOISE).astype(np.int32)
+    names = np.arange(pieces.max() + 1)
     names[old] = new
-    return names[pieces]
+    return relabel(pieces, names)

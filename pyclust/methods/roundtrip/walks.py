@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from pyclust.base.arrays import Floats, Integers
-from pyclust.methods.clustering import NOISE
+from pyclust.methods.clustering import NOISE, relabel
 from pyclust.methods.graph.components import linked
 from pyclust.methods.graph.graphs import Graph, sources_of
 from pyclust.methods.neighbors.cloud import Cloud, Points
@@ -65,4 +65,4 @@ def join_without_valley(points: Points, graph: Graph, labels: Integers) -> Integ
         separation = gap / max(spread, gap / 20, 1e-30)
         if valley_along(places, np.ones(len(places)), separation) < _LEAST_VALLEY_SCORE:
             joined.append((first, second))
-    return np.append(linked(count, *np.reshape(joined, (-1, 2)).T), np.int32(NOISE))[labels]
+    return relabel(labels, linked(count, *np.reshape(joined, (-1, 2)).T))

@@ -10,7 +10,15 @@ from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.records import Array
 from pyclust.base.wording import counted
-from pyclust.methods.clustering import NOISE, Assignment, CountChoice, Detail, Model, ranks_by_size
+from pyclust.methods.clustering import (
+    NOISE,
+    Assignment,
+    CountChoice,
+    Detail,
+    Model,
+    ranks_by_size,
+    relabel,
+)
 from pyclust.methods.twostep.clusters import ClusterFeatures, Mixture
 from pyclust.methods.twostep.gaussians import Gaussians
 from pyclust.prepare.coding import Coding
@@ -101,6 +109,5 @@ def label_training_rows(
         return label_training_rows(model.keep(np.flatnonzero(summary.rows)), batches, None)
 
     model = model.ranked_by(summary.rows)
-    renumbering = np.append(model.labels, np.int32(NOISE))
-    renumbered = np.concatenate([renumbering[each] for each in labels])
+    renumbered = np.concatenate([relabel(each, model.labels) for each in labels])
     return model, renumbered, summary.take(np.argsort(model.labels))
