@@ -17,7 +17,7 @@ from pyclust.methods.graph.hierarchy import rising_ks
 
 
 def k_diagnostics(graphs: Graphs, ks: Sequence[int] | None = None) -> pd.DataFrame:
-    """A line per K, by default for about ten of them.
+    """A line per K, by default for about ten of them, and fewer in a large graph.
 
     `distance_ratio` is the median K-th distance over the first, with its quartiles beside it. The
     shares are of the edges that are round trips, and of the nodes that have none.

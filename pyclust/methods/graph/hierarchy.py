@@ -13,6 +13,8 @@ from pyclust.methods.graph.graphs import Graph, Graphs, sources_of
 
 NO_GROUP = -1
 _USUAL_KS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
+# Each K costs as much as its edges.
+_FEWER_KS, _MOST_NODES_FOR_ALL_KS = (1, 2, 3, 5, 10), 100_000
 
 Layer = tuple[float, Integers]  # its scale, and a label per row; negative for rows outside it
 
@@ -63,10 +65,14 @@ def stack_layers(layers: Iterable[Layer], min_size: int = 1) -> Hierarchy:
 
 
 def rising_ks(graphs: Graphs, ks: Iterable[int] | None) -> list[int]:
-    """The given ones, or a choice that covers the whole range and has the graphs' own."""
+    """The given ones, or a choice from 1 up that has the graphs' own."""
     if ks is not None and graphs.most_k:
         return sorted(set(ks))
-    return sorted({min(k, graphs.most_k) for k in (*_USUAL_KS, graphs.k or graphs.most_k)} - {0})
+    own = graphs.k or graphs.most_k
+    usual = (
+        _USUAL_KS if graphs.size <= _MOST_NODES_FOR_ALL_KS else [k for k in _FEWER_KS if k < own]
+    )
+    return sorted({min(k, graphs.most_k) for k in (*usual, own)} - {0})
 
 
 def core_hierarchy(graphs: Graphs, k: int | None = None, min_size: int = 1) -> Hierarchy:

@@ -18,7 +18,7 @@ _MOST_TREE_COLUMNS = 6  # beyond this, tiles are faster than a kd-tree
 _PROBED_ROWS = 2000
 _LEAST_ROWS_TO_APPROXIMATE = 20_000
 _LEAST_DESCENT_WIDTH = 32
-_FIRST_BREADTH, _MOST_BREADTH = 12, 64
+_FIRST_BREADTH, _MOST_BREADTH = 18, 64
 # Rough counts, for choosing between two searches. They must not be timings, which vary.
 _USUAL_DESCENT_PAIRS = 3000  # per row
 
@@ -112,7 +112,7 @@ class Index:
                 return None
             # Few new candidates and slow progress: this breadth has given what it can.
             if measured < 0.8 * breadth**2 * rows and 1 - recall > (1 - before) / 2:
-                breadth = min(breadth * 3 // 2 + 1, widest)
+                breadth = min(breadth * 7 // 5 + 1, widest)
         found = Neighbors.empty(rows, count, precision)
         descent.write(np.arange(rows, dtype=np.int32), found.rows, found.distances)
         return Neighbors(found.rows, found.distances, recall)
