@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
+import categories
 import clustering
 import interfaces
 import neighbors
@@ -23,6 +24,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "neighbors": neighbors.searches,
     "roundtrip": neighbors.fits,
     "roundtrip-other": neighbors.other_fits,
+    "mcdc": categories.fits,
     "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
 }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pyclust.base.errors import InputError, PyclustWarning
     from pyclust.base.version import __version__
     from pyclust.evaluate.assumptions import check_assumptions
+    from pyclust.methods.mcdc.estimator import MCDC
     from pyclust.methods.neighbors.nearest import nearest_neighbors
     from pyclust.methods.roundtrip.estimator import RoundTripKNN
     from pyclust.methods.twostep.estimator import TwoStep
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pyclust.workflow.launch import run
 
 __all__ = [
+    "MCDC",
     "InputError",
     "PyclustWarning",
     "RoundTripKNN",
@@ -36,6 +38,7 @@ __all__ = [
 # Names load on first use, so that `pyclust --help` does not wait for pandas and scikit-learn.
 _HOMES = {
     "InputError": "base.errors",
+    "MCDC": "methods.mcdc.estimator",
     "PyclustWarning": "base.errors",
     "RoundTripKNN": "methods.roundtrip.estimator",
     "TwoStep": "methods.twostep.estimator",

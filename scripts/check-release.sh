@@ -38,7 +38,7 @@ check_sanitizers() {
     LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0 "$scratch/sanitized/bin/pytest" --quiet --capture=sys \
         --ignore tests/run --ignore tests/twostep/test_quality.py \
-        -k 'not after_a_fork and not million'
+        -k 'not after_a_fork and not million and not public and not 1000000'
 }
 
 check_compilers() {

@@ -114,6 +114,28 @@ class Lanes {
         return bits != 0;
     }
 
+    // a0 b0 a1 b1 and so on: the first eight of those, and the last eight.
+    PYCLUST_INLINE friend void interleave(const Lanes& a, const Lanes& b, Lanes& first,
+                                          Lanes& last) {
+        const auto part = [&](Index i) PYCLUST_INLINE -> Part& {
+            return i < part_count ? first.parts_[i] : last.parts_[i - part_count];
+        };
+        for (Index i = 0; i < part_count; ++i) {
+            const Part left = a.parts_[i];
+            const Part right = b.parts_[i];
+            if constexpr (width == 8) {
+                part(2 * i) = __builtin_shufflevector(left, right, 0, 8, 1, 9, 2, 10, 3, 11);
+                part(2 * i + 1) = __builtin_shufflevector(left, right, 4, 12, 5, 13, 6, 14, 7, 15);
+            } else if constexpr (width == 4) {
+                part(2 * i) = __builtin_shufflevector(left, right, 0, 4, 1, 5);
+                part(2 * i + 1) = __builtin_shufflevector(left, right, 2, 6, 3, 7);
+            } else {
+                part(2 * i) = __builtin_shufflevector(left, right, 0, 2);
+                part(2 * i + 1) = __builtin_shufflevector(left, right, 1, 3);
+            }
+        }
+    }
+
     PYCLUST_INLINE friend Lanes abs(const Lanes& a) {
         return (a.template as<std::uint64_t>() & (~std::uint64_t{0} >> 1U)).template as<Scalar>();
     }

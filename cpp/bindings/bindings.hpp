@@ -12,6 +12,7 @@
 #include <string>
 
 #include "distance/assignment.hpp"
+#include "distance/cluster_feature.hpp"
 #include "mixture/mixture.hpp"
 
 namespace pyclust {
@@ -21,6 +22,7 @@ using namespace py::literals;
 
 void bind_base(py::module_& module);
 void bind_distance(py::module_& module);
+void bind_mcdc(py::module_& module);
 void bind_mixture(py::module_& module);
 void bind_neighbors(py::module_& module);
 void bind_roundtrip(py::module_& module);
@@ -72,6 +74,9 @@ auto without_gil(const Work& work) {
     return work();
 }
 
+ClusterFeatures features_from(py::handle record, Index numbers, Index slots);
+Mixture mixture_from(py::handle record, const CodedTable& table);
+py::dict fields_of(const ClusterFeatures& features);
 py::dict fields_of(const Mixture& mixture);
 
 // Runs assign_rows. `wanted` names the optional outputs; the others come back empty.

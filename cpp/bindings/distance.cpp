@@ -12,6 +12,22 @@ Vector anchor_distances(const CodedTable& table, Index anchor_count, Index rank,
 
 }  // namespace
 
+ClusterFeatures features_from(py::handle record, Index numbers, Index slots) {
+    const auto counts = record.attr("counts").cast<Vector>();
+    require((counts.array() > 0).all(), "positive counts");
+    return {
+        .counts = counts,
+        .means = matrix_field(record, "means", counts.size(), numbers),
+        .squared_deviations = matrix_field(record, "squared_deviations", counts.size(), numbers),
+        .level_counts = matrix_field(record, "level_counts", counts.size(), slots)};
+}
+
+py::dict fields_of(const ClusterFeatures& features) {
+    return py::dict("counts"_a = features.counts, "means"_a = features.means,
+                    "squared_deviations"_a = features.squared_deviations,
+                    "level_counts"_a = features.level_counts);
+}
+
 py::dict assign_to_arrays(const CodedTable& table, const Scorer& scorer, const Vector& cutoffs,
                           const py::set& wanted, Workers& workers) {
     const Index clusters = scorer.cluster_count();

@@ -4,6 +4,14 @@
 namespace pyclust {
 namespace {
 
+py::dict assign(const CodedTable& table, py::handle mixture, const Vector& cutoffs,
+                const py::set& wanted, Workers& workers) {
+    const MixtureScorer scorer(mixture_from(mixture, table));
+    return assign_to_arrays(table, scorer, cutoffs, wanted, workers);
+}
+
+}  // namespace
+
 Mixture mixture_from(py::handle record, const CodedTable& table) {
     const auto shares = record.attr("shares").cast<Vector>();
     const Index clusters = shares.size();
@@ -16,14 +24,6 @@ Mixture mixture_from(py::handle record, const CodedTable& table) {
             .whitening = matrix_field(record, "whitening", whitened, whitened),
             .blur_penalties = matrix_field(record, "blur_penalties", clusters, 1)};
 }
-
-py::dict assign(const CodedTable& table, py::handle mixture, const Vector& cutoffs,
-                const py::set& wanted, Workers& workers) {
-    const MixtureScorer scorer(mixture_from(mixture, table));
-    return assign_to_arrays(table, scorer, cutoffs, wanted, workers);
-}
-
-}  // namespace
 
 py::dict fields_of(const Mixture& mixture) {
     return py::dict("shares"_a = mixture.shares, "centres"_a = mixture.centres,

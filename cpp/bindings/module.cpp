@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
     pyclust::bind_base(module);
     pyclust::bind_distance(module);
     pyclust::bind_mixture(module);
+    pyclust::bind_mcdc(module);
     pyclust::bind_neighbors(module);
     pyclust::bind_roundtrip(module);
     pyclust::bind_twostep(module);

@@ -1,26 +1,10 @@
 #include "bindings/bindings.hpp"
+#include "distance/hierarchy.hpp"
 #include "twostep/classic.hpp"
-#include "twostep/hierarchy.hpp"
 #include "twostep/search.hpp"
 
 namespace pyclust {
 namespace {
-
-ClusterFeatures features_from(py::handle record, Index numbers, Index slots) {
-    const auto counts = record.attr("counts").cast<Vector>();
-    require((counts.array() > 0).all(), "positive counts");
-    return {
-        .counts = counts,
-        .means = matrix_field(record, "means", counts.size(), numbers),
-        .squared_deviations = matrix_field(record, "squared_deviations", counts.size(), numbers),
-        .level_counts = matrix_field(record, "level_counts", counts.size(), slots)};
-}
-
-py::dict fields_of(const ClusterFeatures& features) {
-    return py::dict("counts"_a = features.counts, "means"_a = features.means,
-                    "squared_deviations"_a = features.squared_deviations,
-                    "level_counts"_a = features.level_counts);
-}
 
 // SPSS adds each column's overall variance, which is 1 after standardising.
 Metric classic_metric(Index numbers, Index slots, bool euclidean) {
@@ -55,6 +39,11 @@ py::dict cut(const Hierarchy& hierarchy, Index clusters) {
     return fields_of(hierarchy.cut(clusters));
 }
 
+Array<Index> places(const Hierarchy& hierarchy, Index clusters) {
+    require(0 < clusters && clusters <= hierarchy.entry_count(), "a count up to the entries'");
+    return array_of(hierarchy.places(clusters));
+}
+
 py::dict assign(const CodedTable& table, py::handle clusters, bool euclidean, const Vector& cutoffs,
                 const py::set& wanted, Workers& workers) {
     const Index numbers = table.number_count();
@@ -73,12 +62,13 @@ py::list search(const CodedTable& table, const Vector& weights, const Vector& va
     require(level_shares.size() == table.coding.slot_count, "a share per slot");
     require(0 < fewest && fewest <= most, "a range of cluster counts");
     const auto solutions = without_gil([&] {
-        return search_mixtures(WeightedRows(table, weights), {variance_floors, level_shares},
+        return search_mixtures(WeightedRows(table, weights),
+                               {.variance_floors = variance_floors, .level_rows = level_shares},
                                {fewest, most, shapes}, workers);
     });
     py::list result;
     for (const Solution& solution : solutions) {
-        result.append(py::make_tuple(solution.shape, pyclust::fields_of(solution.mixture),
+        result.append(py::make_tuple(solution.shape, fields_of(solution.mixture),
                                      solution.log_likelihood, solution.overlap));
     }
     return result;
@@ -94,6 +84,7 @@ void bind_twostep(py::module_& module) {
         .def(py::init(&merge_entries))
         .def_property_readonly("costs", &Hierarchy::costs, py::return_value_policy::copy)
         .def_property_readonly("distances", &Hierarchy::distances, py::return_value_policy::copy)
+        .def("places", &places)
         .def("cut", &cut);
     module.def("grow_tree", &grow);
     module.def("assign_to_features", &assign);

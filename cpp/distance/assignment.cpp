@@ -2,29 +2,12 @@
 
 #include <algorithm>
 
-#include "base/dispatch.hpp"
 #include "distance/tile_kernels.hpp"
 
 namespace pyclust {
 namespace {
 
 constexpr Index tiles_per_task = 32;
-
-void find_best(const TileValues& scores, TileLine& best_clusters, TileLine& best_scores) {
-    with_lanes([&]<class Lanes>() PYCLUST_INLINE {
-        for (Index row = 0; row < tile_rows; row += lane_count) {
-            Lanes best = Lanes::load(&scores(0, row));
-            Lanes winner = 0.0;
-            for (Index cluster = 1; cluster < scores.rows(); ++cluster) {
-                const Lanes raised = max(Lanes::load(&scores(cluster, row)), best);
-                winner = where_equal(raised, best, winner, static_cast<double>(cluster));
-                best = raised;
-            }
-            best.store(&best_scores[row]);
-            winner.store(&best_clusters[row]);
-        }
-    });
-}
 
 void write_tile(TileValues& scores, Index first_row, Index rows, const Vector& cutoffs,
                 const Assignment& output) {

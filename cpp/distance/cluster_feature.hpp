@@ -31,6 +31,10 @@ struct Metric {
     Index slot_count = 0;
     double category_weight = 1;
     bool euclidean = false;  // the distance between the means replaces the log-likelihood distance
+    // Divides the entropy's rise by what one column that tells the two clusters apart would add.
+    // The distance then reads as a count of columns, whatever the clusters' sizes.
+    bool counts_columns = false;
+    double chance_rise = 0;  // is taken off first, or small clusters would seem further apart
 };
 
 struct LevelCount {

@@ -97,6 +97,8 @@ PYCLUST_INLINE inline Lanes FeatureSet::try_entropies(const Block<Lanes>& block,
         term.store(&trial.level_terms_(i, block.first_place));
         rise = rise + (count_rise * (level.count / feature.count) - level_rise);
     }
+    // A vacant place has no rise of its own.
+    if (metric_->counts_columns) return (rise - metric_->chance_rise) / max(count_rise, 1e-300);
     return rise * metric_->category_weight;
 }
 

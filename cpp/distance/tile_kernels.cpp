@@ -37,23 +37,6 @@ void add_terms(const TileValues& values, TileValues& scores, Term term) {
     });
 }
 
-// Eight clusters of a tile, turned so that a row's values fill one set of lanes.
-struct alignas(64) ClustersByRow : std::array<std::array<double, lane_count>, tile_rows> {
-    PYCLUST_INLINE void copy_from(const TileValues& values, Index first_cluster) {
-        for (Index lane = 0; lane < std::min(lane_count, values.rows() - first_cluster); ++lane) {
-            const double* line = &values(first_cluster + lane, 0);
-            for (Index row = 0; row < tile_rows; ++row) (*this)[row][lane] = line[row];
-        }
-    }
-
-    PYCLUST_INLINE void add_to(TileValues& values, Index first_cluster) const {
-        for (Index lane = 0; lane < std::min(lane_count, values.rows() - first_cluster); ++lane) {
-            double* line = &values(first_cluster + lane, 0);
-            for (Index row = 0; row < tile_rows; ++row) line[row] += (*this)[row][lane];
-        }
-    }
-};
-
 template <bool WithSquares>
 void add_weighted(const TileValues& values, const TileValues& weights, double* sums,
                   double* squares) {
@@ -97,51 +80,6 @@ void add_products(const TileValues& values, const Matrix& coefficients, TileValu
                   PYCLUST_INLINE { return value * coefficient[place]; });
 }
 
-void add_level_scores(const TileSlots& slots, const Matrix& table, TileValues& scores) {
-    if (slots.rows() == 0) return;
-    ClustersByRow sums;
-    with_lanes([&]<class Lanes>() PYCLUST_INLINE {
-        const Index columns = slots.rows();
-        const Index stride = table.cols();
-        for (Index first = 0; first < scores.rows(); first += lane_count) {
-            const double* lines = table.data() + first;
-            for (Index row = 0; row < tile_rows; row += chains) {
-                std::array<Lanes, chains> sum{0.0, 0.0, 0.0, 0.0};
-                for (Index column = 0; column < columns; ++column) {
-                    const std::int32_t* slot = slots.data() + column * tile_rows + row;
-                    for (Index chain = 0; chain < chains; ++chain) {
-                        sum[chain] = sum[chain] + Lanes::load(lines + slot[chain] * stride);
-                    }
-                }
-                for (Index chain = 0; chain < chains; ++chain) {
-                    sum[chain].store(sums[row + chain].data());
-                }
-            }
-            sums.add_to(scores, first);
-        }
-    });
-}
-
-void add_level_counts(const TileSlots& slots, const TileValues& weights, Matrix& table) {
-    if (slots.rows() == 0) return;
-    ClustersByRow turned{};
-    with_lanes([&]<class Lanes>() PYCLUST_INLINE {
-        const Index columns = slots.rows();
-        const Index stride = table.cols();
-        const std::int32_t* slot = slots.data();
-        for (Index first = 0; first < weights.rows(); first += lane_count) {
-            turned.copy_from(weights, first);
-            double* lines = table.data() + first;
-            for (Index row = 0; row < tile_rows; ++row) {
-                const Lanes weight = Lanes::load(turned[row].data());
-                for (Index column = 0; column < columns; ++column) {
-                    weight.add_to(lines + slot[column * tile_rows + row] * stride);
-                }
-            }
-        }
-    });
-}
-
 WeightedSums::WeightedSums(Index clusters, Index columns, bool with_squares)
     : clusters_(clusters),
       columns_(columns),
@@ -157,6 +95,22 @@ void WeightedSums::add(const TileValues& values, const TileValues& weights) {
 Matrix WeightedSums::totals(const Matrix& lanes) const {
     const Vector flat = lanes.rowwise().sum();
     return flat.reshaped<Eigen::ColMajor>(clusters_, columns_);
+}
+
+void find_best(const TileValues& scores, TileLine& best_clusters, TileLine& best_scores) {
+    with_lanes([&]<class Lanes>() PYCLUST_INLINE {
+        for (Index row = 0; row < tile_rows; row += lane_count) {
+            Lanes best = Lanes::load(&scores(0, row));
+            Lanes winner = 0.0;
+            for (Index cluster = 1; cluster < scores.rows(); ++cluster) {
+                const Lanes raised = max(Lanes::load(&scores(cluster, row)), best);
+                winner = where_equal(raised, best, winner, static_cast<double>(cluster));
+                best = raised;
+            }
+            best.store(&best_scores[row]);
+            winner.store(&best_clusters[row]);
+        }
+    });
 }
 
 TileLine softmax(TileValues& scores, const TileLine& weights) {

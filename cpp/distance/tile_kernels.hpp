@@ -1,5 +1,5 @@
 // The arithmetic that scores a tile of rows against every cluster, and sums the rows per cluster.
-// A SIMD lane is a row for numbers, and a cluster for categories.
+// A SIMD lane is a row. level_table.hpp has the same for categories.
 #pragma once
 
 #include "base/lanes.hpp"
@@ -13,17 +13,6 @@ void add_squared_distances(const TileValues& values, const Matrix& centres, cons
 
 // scores += coefficients * values
 void add_products(const TileValues& values, const Matrix& coefficients, TileValues& scores);
-
-// A value per slot and cluster, with a last line for unseen levels and clusters padded to lanes.
-inline Matrix make_level_table(Index slot_count, Index clusters) {
-    return Matrix::Zero(slot_count + 1, round_up(clusters, lane_count));
-}
-
-// scores(cluster, row) += sum over columns of table(the row's slot, cluster)
-void add_level_scores(const TileSlots& slots, const Matrix& table, TileValues& scores);
-
-// table(slot, cluster) += the weights of the rows that have this slot
-void add_level_counts(const TileSlots& slots, const TileValues& weights, Matrix& table);
 
 // Weighted sums per cluster and column, kept lane by lane until the last tile is in.
 class WeightedSums {
@@ -41,6 +30,9 @@ class WeightedSums {
     bool with_squares_;
     Matrix sums_, squares_;
 };
+
+// Ties go to the lowest cluster.
+void find_best(const TileValues& scores, TileLine& best_clusters, TileLine& best_scores);
 
 // Turns each row's scores into probabilities, times the row's weight. Returns ln(sum(exp(score))).
 TileLine softmax(TileValues& scores, const TileLine& weights);

@@ -26,6 +26,27 @@ Matrix cross_products(const WeightedRows& rows, Index lines, LinesOf lines_of) {
 
 }  // namespace
 
+Mixture shares_from(const ClusterFeatures& memberships, const Priors& priors) {
+    const Vector counts = memberships.counts.array() + priors.cluster_rows;
+    Mixture mixture{
+        .shares = counts / counts.sum(),
+        .centres = Matrix(counts.size(), 0),
+        .variances = Matrix(counts.size(), 0),
+        .level_shares = memberships.level_counts.rowwise() + priors.level_rows.transpose(),
+        .whitening = {},
+        .blur_penalties = Vector::Zero(counts.size())};
+    const std::vector<Index>& starts = priors.column_starts;
+    if (starts.empty()) mixture.level_shares.array().colwise() /= memberships.counts.array() + 1;
+    for (Index cluster = 0; cluster < counts.size(); ++cluster) {
+        for (std::size_t column = 1; column < starts.size(); ++column) {
+            auto levels = mixture.level_shares.row(cluster).segment(
+                starts[column - 1], starts[column] - starts[column - 1]);
+            levels /= levels.sum();
+        }
+    }
+    return mixture;
+}
+
 Em::Em(const WeightedRows& rows, const Priors& priors, Shape shape)
     : rows_(rows), priors_(priors), shape_(shape) {
     if (shape != Shape::tied) return;
@@ -37,11 +58,7 @@ Em::Em(const WeightedRows& rows, const Priors& priors, Shape shape)
 Mixture Em::maximise(const ClusterFeatures& memberships) const {
     const Vector& counts = memberships.counts;
     const Vector& floors = priors_.variance_floors;
-    Mixture mixture;
-    mixture.shares = counts / counts.sum();
-    mixture.level_shares =
-        (memberships.level_counts.rowwise() + priors_.level_shares.transpose()).array().colwise() /
-        (counts.array() + 1);
+    Mixture mixture = shares_from(memberships, priors_);
 
     if (shape_ == Shape::diagonal) {
         mixture.centres = memberships.means;
@@ -72,7 +89,7 @@ MixtureFit Em::expect(Mixture mixture) const {
     const Index clusters = mixture.size();
     const MixtureScorer scorer(mixture);
     WeightedSums moments(clusters, rows_.number_count, shape_ == Shape::diagonal);
-    Matrix level_counts = make_level_table(rows_.slot_count, clusters);
+    LevelTable level_counts(clusters, rows_.slot_count);
     Vector counts = Vector::Constant(clusters, least_count);
     double log_likelihood = 0;
 
@@ -83,7 +100,7 @@ MixtureFit Em::expect(Mixture mixture) const {
         log_likelihood += softmax(weights, rows_.weights[i]).dot(rows_.weights[i]);
         counts += weights.rowwise().sum();
         moments.add(tile.numbers, weights);
-        add_level_counts(tile.slots, weights, level_counts);
+        level_counts.add_counts(tile.slots, weights);
     }
     if (shape_ == Shape::tied) {
         // What score_linear_part leaves out, summed over the rows.
@@ -99,7 +116,7 @@ MixtureFit Em::expect(Mixture mixture) const {
                 .counts = counts,
                 .means = means,
                 .squared_deviations = (moments.squares() - sums.cwiseProduct(means)).cwiseMax(0),
-                .level_counts = level_counts.topLeftCorner(rows_.slot_count, clusters).transpose(),
+                .level_counts = level_counts.by_cluster(),
             }};
 }
 

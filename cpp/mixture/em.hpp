@@ -19,9 +19,12 @@ enum class Shape : std::uint8_t {
 struct Priors {
     // Added to each column's variance, so that no cluster collapses onto tied values.
     Vector variance_floors;
-    // Each slot's share of the whole table. Every cluster gets one extra row spread like this, so
-    // that no level is impossible in it.
-    Vector level_shares;
+    // Every cluster gets so many extra rows of each level, so that none is impossible in it.
+    Vector level_rows;
+    // Where each categorical column's slots start, and the last one's end. This is needed only if
+    // blanks are skipped. Otherwise `level_rows` must add up to 1 in each column.
+    std::vector<Index> column_starts = {};
+    double cluster_rows = 0;  // extra rows for each cluster's share
 };
 
 struct MixtureFit {
@@ -37,6 +40,9 @@ struct Overlaps {
     // drew their rows by the probabilities. It is near 0 when all clusters are apart.
     double largest;
 };
+
+// The part of the M step that concerns the clusters' shares and levels.
+Mixture shares_from(const ClusterFeatures& memberships, const Priors& priors);
 
 class Em {
    public:

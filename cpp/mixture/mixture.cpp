@@ -31,10 +31,7 @@ MixtureScorer::MixtureScorer(const Mixture& mixture)
     : whitening_(mixture.whitening),
       centres_(mixture.centres),
       weights_(-0.5 / mixture.variances.array()),
-      level_scores_(make_level_table(mixture.level_shares.cols(), mixture.size())) {
-    level_scores_.topLeftCorner(mixture.level_shares.cols(), mixture.size()) =
-        mixture.level_shares.array().log().transpose();
-
+      level_scores_(mixture.level_shares.array().log()) {
     const Matrix log_variances = (2 * std::numbers::pi * mixture.variances).array().log();
     offsets_ = mixture.shares.array().log() + whitening_.diagonal().array().log().sum();
     offsets_ -= log_variances.rowwise().sum() / 2 + mixture.blur_penalties;
@@ -56,13 +53,13 @@ void MixtureScorer::score(Tile& tile, TileValues& scores) const {
 void MixtureScorer::score_whitened(const Tile& tile, TileValues& scores) const {
     fill_lines(scores, offsets_);
     add_squared_distances(tile.numbers, centres_, weights_, scores);
-    add_level_scores(tile.slots, level_scores_, scores);
+    level_scores_.add_scores(tile.slots, scores);
 }
 
 void MixtureScorer::score_linear_part(const Tile& tile, TileValues& scores) const {
     fill_lines(scores, intercepts_);
     add_products(tile.numbers, slopes_, scores);
-    add_level_scores(tile.slots, level_scores_, scores);
+    level_scores_.add_scores(tile.slots, scores);
 }
 
 }  // namespace pyclust

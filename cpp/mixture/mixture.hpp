@@ -2,6 +2,7 @@
 #pragma once
 
 #include "distance/assignment.hpp"
+#include "distance/level_table.hpp"
 
 namespace pyclust {
 
@@ -39,7 +40,8 @@ class MixtureScorer : public Scorer {
     void score_whitened(const Tile& tile, TileValues& scores) const;
 
    private:
-    Matrix whitening_, centres_, weights_, level_scores_, slopes_;
+    Matrix whitening_, centres_, weights_, slopes_;
+    LevelTable level_scores_;
     Vector offsets_, intercepts_;
 };
 

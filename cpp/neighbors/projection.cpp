@@ -31,8 +31,8 @@ Matrix orthonormal(const Matrix& columns) {
 // Roughly the principal components, by one step of subspace iteration from some of the rows.
 Matrix main_directions(const Matrix& sample) {
     const Index count = std::min(sample.cols(), most_directions);
-    const Matrix start =
-        orthonormal(sample(Eigen::seqN(0, count, sample.rows() / count), Eigen::all).transpose());
+    const Matrix some_rows = sample(Eigen::seqN(0, count, sample.rows() / count), Eigen::all);
+    const Matrix start = orthonormal(some_rows.transpose());
     const Matrix basis = orthonormal(sample.transpose() * (sample * start));
     const Matrix projected = sample * basis;
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(projected.transpose() * projected);

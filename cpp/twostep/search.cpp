@@ -4,8 +4,8 @@
 #include <array>
 #include <memory>
 
+#include "distance/hierarchy.hpp"
 #include "twostep/cf_tree.hpp"
-#include "twostep/hierarchy.hpp"
 
 namespace pyclust {
 namespace {

@@ -17,6 +17,7 @@ from pyclust.methods.graph.graphs import Graph, Graphs, NeighborGraphs, sources_
 from pyclust.methods.graph.hierarchy import Hierarchy, core_hierarchy, scale_hierarchy
 from pyclust.methods.graph.quality import modularity, purity
 from pyclust.methods.roundtrip.method import RoundTripClustering
+from pyclust.table.write import led_by
 
 
 @dataclass
@@ -91,11 +92,11 @@ def examine(
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
         nodes = table.pop("node")
-        return _led_by(node_ids[nodes], table.assign(cluster=labels[nodes]))
+        return led_by(node_ids[nodes], table.assign(cluster=labels[nodes]))
 
     metrics = _metrics(clustering, out, labels, columns.get(options.reference or ""))
     tables = {
-        "nodes": _led_by(ids, of_rows),
+        "nodes": led_by(ids, of_rows),
         "roles": of_rows["role"].value_counts(sort=False).rename("rows").reset_index(),
         "hubs": named(flow.hubs(ranks, options.pagerank.hubs)),
         "k_diagnostics": k_diagnostics(graphs),
@@ -114,11 +115,6 @@ def examine(
     return GraphFindings(
         graphs.k, hierarchies["salience"], hierarchies["cores"], tables, metrics, warnings
     )
-
-
-def _led_by(ids: pd.Series, table: pd.DataFrame) -> pd.DataFrame:
-    name = "id" if ids.name in table else ids.name
-    return pd.concat([ids.reset_index(drop=True).rename(name), table], axis="columns")
 
 
 def _means(graphs: Graphs, values: Any) -> Any:

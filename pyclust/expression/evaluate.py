@@ -68,8 +68,11 @@ def _evaluate(expression: Expression, table: Table) -> Column:
             return _look_up(expression, as_categories(_evaluate(expression.argument, table)))
         case Bins():
             values = _numbers(expression.argument, table)
-            codes = np.searchsorted(expression.edges, values, side="right").astype(np.int16)
-            return Categories(np.where(np.isnan(values), np.int16(-1), codes), expression.labels)
+            # For the few edges that bins have, this is several times as fast as a binary search.
+            codes = -np.isnan(values).astype(np.min_scalar_type(-len(expression.labels)))
+            for edge in expression.edges:
+                codes += values >= edge
+            return Categories(codes, expression.labels)
     return _call(expression, table)
 
 

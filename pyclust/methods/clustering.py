@@ -170,6 +170,11 @@ class Method(ABC):
         """Whether it gives each numeric column one scale, whatever a step did."""
         return True
 
+    @property
+    def makes_assumptions(self) -> bool:
+        """Whether skewed, repeated or many-valued columns deserve a warning."""
+        return True
+
     def for_input(self, kinds: dict[str, Kind], *, has_own_scales: bool) -> Self:
         """Settles the options that depend on the input columns, and on who scales them."""
         return self

@@ -51,7 +51,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def predict_outliers(self, X: Any) -> Flags:
         """Whether each row fits no cluster, whether or not such rows are labelled -1."""
-        return self._assign(X).outliers
+        return self._assign(X, "best_scores").outliers
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -15,7 +15,7 @@ from pyclust.methods.graph.diagnostics import change_alarm
 from pyclust.methods.graph.edges import edge_graphs
 from pyclust.methods.graph.graphs import Graphs
 from pyclust.methods.roundtrip.method import RoundTripClustering
-from pyclust.pipeline.source import Source
+from pyclust.pipeline.source import Source, of_kept_rows
 from pyclust.prepare.preparation import Prepared
 from pyclust.spec.load import SpecFile
 from pyclust.table.columns import Numbers
@@ -27,7 +27,7 @@ _MOST_SNAPSHOTS = 200
 def check(spec_file: SpecFile, source: Source, prepared: Prepared) -> None:
     """Finds the mistakes in the `graph` and `checks` blocks before the fit."""
     _columns(spec_file, source, prepared)
-    _known_groups(spec_file, _ids(source, prepared))
+    _known_groups(spec_file, of_kept_rows(source.ids, prepared))
     if snapshots := spec_file.spec.graph.snapshots:
         with spec_file.origin.blaming("graph", "snapshots"):
             _periods(snapshots, source, prepared)
@@ -36,7 +36,7 @@ def check(spec_file: SpecFile, source: Source, prepared: Prepared) -> None:
 def analyse(
     spec_file: SpecFile, source: Source, prepared: Prepared, clustering: Any
 ) -> GraphFindings:
-    spec, ids = spec_file.spec, _ids(source, prepared)
+    spec, ids = spec_file.spec, of_kept_rows(source.ids, prepared)
     with spec_file.origin.blaming("graph"):
         findings = examine(clustering, spec.graph, ids, _columns(spec_file, source, prepared))
         if snapshots := spec.graph.snapshots:
@@ -55,14 +55,6 @@ def analyse(
     return findings
 
 
-def _kept(values: pd.Series, prepared: Prepared) -> pd.Series:
-    return values.iloc[prepared.rows[0]].reset_index(drop=True) if prepared.rows else values
-
-
-def _ids(source: Source, prepared: Prepared) -> pd.Series:
-    return _kept(source.ids, prepared)
-
-
 def _columns(spec_file: SpecFile, source: Source, prepared: Prepared) -> dict[str, Any]:
     """Those that the graph block reads, as they were read or computed, for the rows clustered."""
     options, (shown,) = spec_file.spec.graph, prepared.shown
@@ -70,14 +62,14 @@ def _columns(spec_file: SpecFile, source: Source, prepared: Prepared) -> dict[st
     with spec_file.origin.blaming("graph"):
         for name in options.node_columns():
             if name in source.frame:
-                column = to_column(_kept(source.frame[name], prepared))
+                column = to_column(of_kept_rows(source.frame[name], prepared))
             elif (column := shown.columns.get(name)) is None:  # type: ignore[assignment]
                 known = [*source.frame, *shown.columns]
                 raise InputError(f"There is no column '{name}'. {suggestion(name, known)}")
             if isinstance(column, Numbers):
                 if name != options.reference:
                     least = -np.inf if name == options.angle else 0
-                    _require_values(name, column.values, least, _ids(source, prepared))
+                    _require_values(name, column.values, least, of_kept_rows(source.ids, prepared))
                 columns[name] = column.values
             elif name == options.reference:
                 columns[name] = np.where(column.blanks, np.nan, column.codes)
@@ -111,7 +103,7 @@ def _periods(options: Snapshots, source: Source, prepared: Prepared) -> dict[Any
         raise InputError(
             f"There is no column '{options.column}'. {suggestion(options.column, frame)}"
         )
-    values = _kept(frame[options.column], prepared)
+    values = of_kept_rows(frame[options.column], prepared)
     codes, periods = pd.factorize(values.astype(object), sort=True)
     if not 2 <= len(periods) <= _MOST_SNAPSHOTS:
         raise InputError(
@@ -136,5 +128,5 @@ def _snapshots(
         graphs = method.neighborhoods(clustering.cloud.take(clustering.nodes[rows])).graphs
         return graphs.in_row_order(pd.Index(ids.iloc[rows]))
 
-    ids = _ids(source, prepared)
+    ids = of_kept_rows(source.ids, prepared)
     return {name: graphs_of(rows) for name, rows in _periods(options, source, prepared).items()}

@@ -117,6 +117,11 @@ def _labels(source: Source, assignment: Assignment) -> pd.DataFrame:
 
 def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent) -> dict[str, Any]:
     clustering, choice = content.clustering, content.clustering.choice
+    metrics = {
+        choice.criterion: choice.criteria[choice.criterion][choice.chosen],
+        "mean_confidence": np.nanmean(assignment.confidences),
+        **(content.graph.metrics if content.graph else {}),
+    }
     return {
         "name": spec_file.spec.name,
         "method": content.method,
@@ -128,11 +133,7 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         "outliers": content.outliers,
         "warnings": content.warnings,
         "notes": clustering.facts,
-        "metrics": {
-            choice.criterion: float(choice.criteria[choice.criterion][choice.chosen]),
-            "mean_confidence": float(np.nanmean(assignment.confidences)),
-            **(content.graph.metrics if content.graph else {}),
-        },
+        "metrics": {name: float(value) for name, value in metrics.items() if np.isfinite(value)},
         "importance": clustering.importance.round(4).to_dict(),
     }
 

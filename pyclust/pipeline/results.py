@@ -2,11 +2,13 @@
 
 from pyclust.evaluate.assumptions import assumption_warnings
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
 from pyclust.methods.clustering import Assignment, Clustering
+from pyclust.methods.mcdc.method import McdcClustering
 from pyclust.methods.roundtrip.method import RoundTripMethod
 from pyclust.pipeline.inputs import column_report
-from pyclust.pipeline.source import Source, settled_method
+from pyclust.pipeline.source import Source, of_kept_rows, settled_method
 from pyclust.prepare.preparation import Prepared
 from pyclust.report.content import ReportContent
 from pyclust.spec.load import SpecFile
@@ -33,8 +35,7 @@ def evaluate(
     """All of the run's warnings."""
     by_importance = list(clustering.importance.index)
     assumptions = []
-    # In a declared distance the user has said how each column counts.
-    if source.subject is None and not spec_file.spec.method().input_needs.columns:
+    if source.subject is None and spec_file.spec.method().makes_assumptions:
         assumptions = assumption_warnings(prepared.inputs, clustering.model, by_importance)
     reading = source.reading
     return [*reading.notes, *reading.warnings, *prepared.notes, *clustering.warnings, *assumptions]
@@ -51,6 +52,11 @@ def explain(
 ) -> ReportContent:
     spec, model = spec_file.spec, clustering.model
     (table,) = prepared.shown
+    nesting = None
+    if isinstance(clustering, McdcClustering):
+        nesting = Nesting.of(
+            clustering, prepared.inputs.whole(), of_kept_rows(source.ids, prepared)
+        )
     return ReportContent(
         title=spec.report.title or spec.name,
         source=spec_file.source_name,
@@ -68,4 +74,5 @@ def explain(
         ),
         warnings=[*warnings, *(graph.warnings if graph else ())],
         graph=graph,
+        nesting=nesting,
     )

@@ -11,6 +11,7 @@ from pydantic import Field
 from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError, warn
 from pyclust.base.records import Record
+from pyclust.methods.mcdc.model import McdcModel
 from pyclust.methods.roundtrip.model import RoundTripModel
 from pyclust.methods.twostep.model import TwoStepModel
 from pyclust.prepare.preparation import Preparation
@@ -28,7 +29,7 @@ class RunModel(Record):
     format_version: Literal[1] = 1
     reading: ReadOptions  # of the training data
     preparation: Preparation
-    clusters: Annotated[TwoStepModel | RoundTripModel, Field(discriminator="method")]
+    clusters: Annotated[TwoStepModel | RoundTripModel | McdcModel, Field(discriminator="method")]
 
     def predict(self, rows: Any) -> Integers:
         """The label of each row of a DataFrame or a file. Columns match by name.

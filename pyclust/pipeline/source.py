@@ -37,6 +37,10 @@ class Source:
         return pd.Series(np.arange(1, len(self.frame) + 1), name="row")
 
 
+def of_kept_rows(values: pd.Series, prepared: Prepared) -> pd.Series:
+    return values.iloc[prepared.rows[0]].reset_index(drop=True) if prepared.rows else values
+
+
 def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request:
     """For the table whose columns the spec gives roles."""
     data, mentioned = spec_file.spec.data, [*mentioned, *spec_file.spec.graph.columns()]

@@ -36,11 +36,21 @@ class CategoryCoding(Record):
 
     @classmethod
     def fit(cls, counts: LevelCounts) -> Self:
-        by_size = counts.commonest()
+        return cls._keeping(counts.commonest()[:MOST_LEVELS], counts, bool(counts.blanks.any()))
+
+    @classmethod
+    def pooled(cls, counts: LevelCounts, most_slots: int) -> Self:
+        """Without a slot for blanks. Where there is a pool, it takes the levels of one row too."""
+        has_room = counts.distinct <= most_slots
+        kept = counts.commonest() if has_room else counts.commonest(least=2)[: most_slots - 1]
+        return cls._keeping(kept, counts, has_blank=False)
+
+    @classmethod
+    def _keeping(cls, levels: list[str], counts: LevelCounts, has_blank: bool) -> Self:
         return cls(
-            levels=sorted(by_size[:MOST_LEVELS], key=lambda level: (level_key(level), level)),
-            has_blank=bool(counts.blanks.any()),
-            has_pool=len(by_size) > MOST_LEVELS,
+            levels=sorted(levels, key=lambda level: (level_key(level), level)),
+            has_blank=has_blank,
+            has_pool=counts.distinct > len(levels),
         )
 
     @property

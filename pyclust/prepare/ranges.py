@@ -97,9 +97,12 @@ class Bin(ColumnStep):
         change = Change()
         for name, distribution, _ in workspace.numbers(self.columns):
             edges = sorted(set(self.edges)) or equal_share_edges(distribution, self.bins)
-            bins = Bins(argument=column(name), edges=edges, labels=_labels(edges))
-            change.set(name, bins, f"cut into {counted(len(edges) + 1, 'bin')}")
+            change.set(name, binned(name, edges), f"cut into {counted(len(edges) + 1, 'bin')}")
         return change
+
+
+def binned(name: str, edges: list[float]) -> Bins:
+    return Bins(argument=column(name), edges=edges, labels=_labels(edges))
 
 
 def equal_share_edges(distribution: Distribution, bins: int) -> list[float]:

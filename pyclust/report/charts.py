@@ -28,13 +28,13 @@ def criterion_curve(choice: CountChoice) -> str:
             (choice.chosen, "chosen", colour_of(0)),
             (choice.runner_up, "runner-up", "white"),
         ):
-            if count is not None:
+            if count is not None and np.isfinite(values[count]):
                 point = (count, values[count])
                 axes.plot(*point, "o", markersize=10, color=colour_of(0), markerfacecolor=fill)
                 axes.annotate(word, point, xytext=(7, 8), textcoords="offset points", color=INK)
         axes.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
-        remark = "(lower is better)" if choice.is_cost else "of the last segment"
-        axes.set(xlabel="Segments", ylabel=f"{choice.title} {remark}")
+        remark = " (lower is better)" if choice.is_cost else ""
+        axes.set(xlabel="Segments", ylabel=f"{choice.title}{remark}")
     return element(svg)
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pyclust.base.arrays import Integers
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
 from pyclust.methods.clustering import Clustering
 from pyclust.table.columns import Table
@@ -25,6 +26,7 @@ class ReportContent:
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
     graph: GraphFindings | None
+    nesting: Nesting | None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
@@ -35,5 +37,6 @@ class ReportContent:
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
             **(self.graph.tables if self.graph else {}),
+            **(self.nesting.tables if self.nesting else {}),
         }
         return {name: table for name, table in tables.items() if not table.empty}

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pyclust.base.version import __version__
 from pyclust.base.wording import counted
 from pyclust.methods.importance import column_importance
-from pyclust.report import charts, graph_charts
+from pyclust.report import charts, graph_charts, nesting_charts
 from pyclust.report.content import ReportContent
 from pyclust.report.formats import colour_of, number, percent
 from pyclust.report.grid import profile_lines
@@ -17,6 +17,8 @@ _MOST_COLUMNS = 40
 _MOST_LISTED = 50
 
 _CRITERIA_HEADINGS = {
+    "between": "Columns between",
+    "within": "Columns within",
     "change": "Change",
     "change_ratio": "Ratio of changes",
     "distance_ratio": "Ratio of distances",
@@ -65,8 +67,23 @@ def render_report(content: ReportContent) -> str:
         },
         criterion_curve=charts.criterion_curve(choice),
         scatter=charts.scatter(content.table, axes, content.labels) if axes else None,
-        hierarchy=content.graph and graph_charts.icicle(content.graph.hierarchy, content.labels),
+        icicle=_icicle(content),
+        stage_curves=content.nesting
+        and nesting_charts.stage_curves(content.nesting.tables["stages"]),
+        most_columns=_MOST_COLUMNS,
         k_curves=content.graph and graph_charts.k_curves(content.graph),
         most_listed=_MOST_LISTED,
         most_points=charts.MOST_POINTS,
     )
+
+
+def _icicle(content: ReportContent) -> str | None:
+    if content.graph and len(content.profiles.labels) > 1:
+        hierarchy, name = content.graph.hierarchy, nesting_charts.salience_name
+        return nesting_charts.icicle(hierarchy, content.labels, name)
+    if content.nesting and len(content.nesting.hierarchy.table) > 1:
+        hierarchy = content.nesting.hierarchy
+        return nesting_charts.icicle(
+            hierarchy, content.labels, lambda _, count: counted(count, "group")
+        )
+    return None

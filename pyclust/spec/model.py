@@ -8,13 +8,18 @@ from pydantic import AfterValidator, Field
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
 from pyclust.methods.clustering import Method
+from pyclust.methods.mcdc.method import McdcMethod
 from pyclust.methods.roundtrip.method import RoundTripMethod
 from pyclust.methods.twostep.method import TwoStepMethod
 from pyclust.prepare.steps import AnyStep
 from pyclust.spec.data import Data
 
 VERSION = 1
-METHODS: dict[str, type[Method]] = {"twostep": TwoStepMethod, "roundtrip": RoundTripMethod}
+METHODS: dict[str, type[Method]] = {
+    "twostep": TwoStepMethod,
+    "roundtrip": RoundTripMethod,
+    "mcdc": McdcMethod,
+}
 
 
 def _folder_name(name: str) -> str:
@@ -43,6 +48,12 @@ class RoundTrip(settings_model(RoundTripMethod)):  # type: ignore[misc]
     method: Literal["roundtrip"] = Field(description="Selects this method.")
 
 
+class Mcdc(settings_model(McdcMethod)):  # type: ignore[misc]
+    """MCDC: for categorical columns, with groups nested inside groups."""
+
+    method: Literal["mcdc"] = Field(description="Selects this method.")
+
+
 class Spec(Settings):
     """A pyclust spec: which table to segment, and how."""
 
@@ -54,7 +65,7 @@ class Spec(Settings):
     preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
-    algorithm: Annotated[TwoStep | RoundTrip, Field(discriminator="method")]
+    algorithm: Annotated[TwoStep | RoundTrip | Mcdc, Field(discriminator="method")]
     graph: GraphAnalysis = GraphAnalysis()
     checks: Checks = Checks()
     report: Report = Report(title=None)

@@ -34,7 +34,7 @@ data:
 #   - {{step: impute, columns: [some_column], value: 0}}
 
 algorithm:
-  method: twostep  # or roundtrip, for clusters of any shape and for noise
+  method: twostep  # or roundtrip for any shape and for noise, or mcdc for nested categories
   n_clusters: auto  # or a number
 
 report:

@@ -25,6 +25,7 @@ def name_order(name: str) -> tuple[str, str]:
     return name_key(name), name
 
 
+@lru_cache(maxsize=2**14)
 def level_key(level: str) -> str:
     """The same for `Yes`, ` YES` and `yes.`, and for `1`, `1.0` and `True`."""
     text = _folded(level)
@@ -70,7 +71,9 @@ def _find(
     texts: Iterable[str], known: Sequence[str], key: Callable[[str], str]
 ) -> list[int | None]:
     """By spelling, or else by key if only one known text has it."""
-    exact = {text: place for place, text in enumerate(known)}
+    texts, exact = list(texts), {text: place for place, text in enumerate(known)}
+    if all(text in exact for text in texts):
+        return [exact[text] for text in texts]
     by_key: dict[str, int | None] = {}
     for place, each in enumerate(map(key, known)):
         by_key[each] = None if each in by_key else place

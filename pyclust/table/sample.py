@@ -20,7 +20,7 @@ from pyclust.table.distribution import Distribution
 from pyclust.table.names import distinct_keys
 
 SAMPLE_SIZE = 4096
-_BUCKETS = 2**18
+_BUCKET_BITS = 18, 22
 _STAGE = "Sampling rows"
 
 
@@ -34,6 +34,12 @@ class Sample:
     def whole(self) -> bool:
         """Whether every distinct row is here."""
         return np.array_equal(self.weights, self.copies)
+
+    def evidence_per_row(self, most_rows: int) -> float:
+        """What a row of the table should count for in a likelihood. A sample that stands for a
+        million rows is still only the evidence of a sample, and less if its weights are uneven."""
+        total, variance = self.weights.sum(), (self.weights * (self.weights - self.copies)).sum()
+        return float(min(1, most_rows / total, total / variance if variance > 0 else 1))
 
     @cached_property
     def distributions(self) -> dict[str, Distribution]:
@@ -85,7 +91,10 @@ def _hash_text(text: str) -> int:
 
 def _expected_copies(hashes: list[NDArray[np.uint64]]) -> NDArray[np.uint32]:
     """Per hash bucket, roughly how many copies its rows have."""
-    counts = np.zeros(_BUCKETS, np.uint32)
+    # With many rows to a bucket, piles of a few dozen would go unseen and get wild weights.
+    counts = np.zeros(
+        2 ** np.clip(sum(map(len, hashes)).bit_length() - 2, *_BUCKET_BITS), np.uint32
+    )
     for each in hashes:
         _core.count_buckets(each, counts, workers(_STAGE))
     # Distinct rows fill the buckets unevenly by chance. Only a count far above that shows copies;

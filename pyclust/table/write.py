@@ -18,6 +18,12 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     pyarrow.csv.write_csv(pa.table([_defused(each) for each in table.columns], names=names), path)
 
 
+def led_by(ids: pd.Series, table: pd.DataFrame) -> pd.DataFrame:
+    """With the ids as its first column, under a name that the table does not have."""
+    name = "id" if ids.name in table else ids.name
+    return pd.concat([ids.reset_index(drop=True).rename(name), table], axis="columns")
+
+
 def _defused(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if pa.types.is_dictionary(cells.type):
         codes = cells.combine_chunks()

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 
 from pyclust import _core
 from pyclust.base.execution import using_threads, workers
-from pyclust.methods.twostep.clusters import Mixture
+from pyclust.methods.mixture import Mixture
 from pyclust.prepare.coding import CodedRows
 
 SHAPES = [_core.Shape.diagonal, _core.Shape.tied]

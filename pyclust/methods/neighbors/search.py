@@ -18,7 +18,7 @@ _MOST_TREE_COLUMNS = 6  # beyond this, tiles are faster than a kd-tree
 _PROBED_ROWS = 2000
 _LEAST_ROWS_TO_APPROXIMATE = 20_000
 _LEAST_DESCENT_WIDTH = 32
-_FIRST_BREADTH, _MOST_BREADTH = 18, 64
+_LEAST_BREADTH, _MOST_BREADTH = 12, 64
 # Rough counts, for choosing between two searches. They must not be timings, which vary.
 _USUAL_DESCENT_PAIRS = 3000  # per row
 
@@ -103,7 +103,11 @@ class Index:
         width = min(max(count, _LEAST_DESCENT_WIDTH), rows - 1)
         descent = _core.Descent(self.core, width, seed, workers(_STAGE))
         widest = min(width, _MOST_BREADTH)
-        breadth, pairs, recall = min(_FIRST_BREADTH, width), 0, probe.recall(descent)
+        breadth, pairs, recall = (
+            min(max(_LEAST_BREADTH, count * 3 // 8), widest),
+            0,
+            probe.recall(descent),
+        )
         while not probe.is_sure_of(recall):
             pairs += (measured := descent.improve(breadth, workers("Improving neighbours")))
             before, recall = recall, probe.recall(descent)

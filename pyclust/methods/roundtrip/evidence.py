@@ -67,8 +67,10 @@ def agreement_with_neighbors(labels: Integers, neighbor_labels: Integers) -> flo
 
 
 def _is_even(places: Floats, weights: Floats, shares: Floats, variances: Floats) -> bool:
-    """Whether one flat stretch explains the places as well as Gaussians at 0 and 1 do. Two Gaussians
-    fit such a stretch better than one, and can choose a line on which chance left a dip."""
+    """Whether one flat stretch explains the places as well as Gaussians at 0 and 1 do.
+
+    Two Gaussians fit such a stretch better than one, and can choose a line with a chance dip.
+    """
     logs = (
         np.log(shares / np.sqrt(2 * np.pi * variances))
         - (places[:, None] - [0, 1]) ** 2 / variances / 2

@@ -1,35 +1,23 @@
 """The clusters merged step by step, the least salient split first."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from pyclust.base.arrays import Floats, Integers
+from pyclust.base.arrays import Integers
 from pyclust.methods.clustering import NOISE, ranks_by_size
 from pyclust.methods.graph.components import linked
-from pyclust.methods.graph.hierarchy import Hierarchy, stack_layers
+from pyclust.methods.levels import Levels
 from pyclust.methods.roundtrip.merge_tree import Cut
 
 _MOST_LEVELS = 8
 
 
-@dataclass(frozen=True)
-class Levels:
-    groups: Integers  # levels x clusters, finest first
-    # The least salience between a level's groups: 0 for the mixture's, infinite without an edge.
-    saliences: Floats
-
-    def of(self, labels: Integers) -> Integers:
-        """Rows x levels."""
-        return np.vstack([self.groups.T, np.full(len(self.groups), NOISE)]).astype(np.int32)[labels]
-
-    def hierarchy(self, labels: Integers) -> Hierarchy:
-        return stack_layers(zip(self.saliences[::-1], self.of(labels).T[::-1], strict=True))
-
-
 def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
-    """Each cluster follows the piece of the graph that holds most of it."""
+    """Each cluster follows the piece of the graph that holds most of it.
+
+    A level's scale is the least salience between its groups: 0 for the mixture's, and infinite
+    where no edge links them.
+    """
     clusters = int(labels.max()) + 1
     sizes = np.bincount(labels - NOISE, copies)[1:]
     pieces = max(cut.size, int(cut.ends.max(initial=0)) + 1)
@@ -50,7 +38,7 @@ def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
         elif merged.any():
             groups.append(ranks_by_size(np.bincount(merged, sizes))[merged])
             saliences.append(step)
-    return Levels(np.array(groups), np.array(saliences))
+    return Levels(groups=np.array(groups), scales=np.array(saliences))
 
 
 def commonest_in_groups(labels: Integers, groups: Integers) -> pd.Series:

@@ -13,6 +13,7 @@ from pyclust.methods.clustering import NOISE, Assignment, Clustering, relabel
 from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
 from pyclust.methods.graph.quality import modularity, purity
+from pyclust.methods.levels import Levels
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.search import Neighbors
 from pyclust.methods.neighbors.space import SparseSpace, TableSpace
@@ -21,7 +22,7 @@ from pyclust.methods.roundtrip.contacts import by_contacts, in_large_parts
 from pyclust.methods.roundtrip.count import explain_count
 from pyclust.methods.roundtrip.few import MOST_NODES
 from pyclust.methods.roundtrip.labelling import label_nodes
-from pyclust.methods.roundtrip.levels import Levels, nest_clusters
+from pyclust.methods.roundtrip.levels import nest_clusters
 from pyclust.methods.roundtrip.merge_tree import Cut
 from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods

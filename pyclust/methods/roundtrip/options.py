@@ -109,5 +109,9 @@ class RoundTripOptions(NeighborOptions, Method):
         return "Round-Trip kNN"
 
     @property
+    def makes_assumptions(self) -> bool:
+        return not self.distance  # there the user has said how each column counts
+
+    @property
     def standardises(self) -> bool:
         return self.metric == "mixed" or (self.metric != "cosine" and self.scale is True)

@@ -10,7 +10,7 @@ from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import report_progress
 from pyclust.base.records import Array
 from pyclust.methods.clustering import Assignment, Detail
-from pyclust.methods.twostep.clusters import STAGE, Clusters
+from pyclust.methods.mixture import STAGE, Clusters
 
 # Two rows with different levels are then as far apart as two numbers one deviation apart.
 _ONE_HOT_VALUE = np.sqrt(0.5)

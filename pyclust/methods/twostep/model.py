@@ -19,7 +19,8 @@ from pyclust.methods.clustering import (
     ranks_by_size,
     relabel,
 )
-from pyclust.methods.twostep.clusters import ClusterFeatures, Mixture
+from pyclust.methods.mixture import Mixture
+from pyclust.methods.twostep.clusters import ClusterFeatures
 from pyclust.methods.twostep.gaussians import Gaussians
 from pyclust.prepare.coding import Coding
 from pyclust.table.batches import Batches

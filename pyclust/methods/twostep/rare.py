@@ -14,8 +14,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial.distance import cdist
 
 from pyclust.base.arrays import Flags, Integers
+from pyclust.methods.mixture import Mixture
 from pyclust.methods.twostep.body import Body
-from pyclust.methods.twostep.clusters import Mixture
 from pyclust.methods.twostep.moat import Cloud, chance_of_moat, column_steps
 from pyclust.methods.twostep.search import Search, search_mixtures
 from pyclust.prepare.coding import CodedRows

@@ -6,8 +6,8 @@ import numpy as np
 
 from pyclust.base.wording import counted, listed
 from pyclust.methods.clustering import CountChoice
+from pyclust.methods.mixture import Mixture
 from pyclust.methods.twostep.body import SMALLEST_GROUP, Body, find_body
-from pyclust.methods.twostep.clusters import Mixture
 from pyclust.methods.twostep.count import choose_by_jump, choose_minimum, with_jumps
 from pyclust.methods.twostep.model import Fit
 from pyclust.methods.twostep.options import TwoStepOptions

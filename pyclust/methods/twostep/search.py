@@ -9,7 +9,7 @@ import pandas as pd
 from pyclust import _core
 from pyclust.base.arrays import Floats
 from pyclust.base.execution import workers
-from pyclust.methods.twostep.clusters import Mixture
+from pyclust.methods.mixture import Mixture
 from pyclust.methods.twostep.count import criteria_table, penalty_per_parameter
 from pyclust.prepare.coding import CodedRows
 

@@ -22,6 +22,8 @@ class Hierarchy {
     const Vector& costs() const { return costs_; }
     const Vector& distances() const { return distances_; }
 
+    // Each entry's cluster. Clusters are numbered in the order of their first entries.
+    std::vector<Index> places(Index cluster_count) const;
     ClusterFeatures cut(Index cluster_count) const;
 
    private:

@@ -1,4 +1,4 @@
-#include "twostep/hierarchy.hpp"
+#include "distance/hierarchy.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -98,18 +98,23 @@ Hierarchy::Hierarchy(std::vector<ClusterFeature> entries, Metric metric, Workers
     costs_[0] = cluster_costs.sum();
 }
 
-ClusterFeatures Hierarchy::cut(Index cluster_count) const {
+std::vector<Index> Hierarchy::places(Index cluster_count) const {
     // A cluster is absorbed by an earlier one, so in index order its owner is numbered before it.
     std::vector<Index> owners(entry_count(), -1);
     for (const Merge& merge : std::span(merges_).first(entry_count() - cluster_count)) {
         owners[merge.absorbed] = merge.kept;
     }
-    FeatureSet clusters(metric_, cluster_count);
-    std::vector<Index> places(entry_count());
+    std::vector<Index> result(entry_count());
     for (Index i = 0, next_place = 0; i < entry_count(); ++i) {
-        places[i] = owners[i] < 0 ? next_place++ : places[owners[i]];
-        clusters.merge(places[i], entries_[i]);
+        result[i] = owners[i] < 0 ? next_place++ : result[owners[i]];
     }
+    return result;
+}
+
+ClusterFeatures Hierarchy::cut(Index cluster_count) const {
+    const std::vector<Index> place_of = places(cluster_count);
+    FeatureSet clusters(metric_, cluster_count);
+    for (Index i = 0; i < entry_count(); ++i) clusters.merge(place_of[i], entries_[i]);
 
     std::vector<ClusterFeature> features;
     features.reserve(cluster_count);

@@ -1,0 +1,1 @@
+"""MCDC. docs/mcdc.md describes the method."""

@@ -1,0 +1,172 @@
+"""An MCDC fit from start to end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pyclust import _core
+from pyclust.base.arrays import Floats, Integers
+from pyclust.base.wording import counted, listed
+from pyclust.methods.clustering import Clustering, CountChoice, ranks_by_size, relabel
+from pyclust.methods.levels import Levels
+from pyclust.methods.mcdc.classes import Classes
+from pyclust.methods.mcdc.coding import LevelCoding
+from pyclust.methods.mcdc.model import McdcModel
+from pyclust.methods.mcdc.nesting import choose_count, nest
+from pyclust.methods.mcdc.options import McdcOptions
+from pyclust.methods.mcdc.plain import Committee
+from pyclust.methods.mcdc.rare import find_groups
+from pyclust.methods.mcdc.search import Search
+from pyclust.methods.mcdc.settle import AllRows, sizes_of
+from pyclust.table.batches import Batches
+from pyclust.table.sample import Sample, draw_sample
+
+_CROWDED_SHARE = 0.75  # of the seeds: with so many clusters left, more seeds might find more
+_FEW_CLUSTERS = 10
+
+
+@dataclass(kw_only=True)
+class McdcClustering(Clustering):
+    model: McdcModel
+    finest_labels: Integers  # of each row, among the model's finest clusters
+    stages: pd.DataFrame  # run, stage, n_clusters and weight
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class McdcMethod(McdcOptions):
+    def check(self, batches: Batches) -> None:
+        """It takes any table."""
+
+    def cluster(self, batches: Batches) -> McdcClustering:
+        sample = draw_sample(batches, self.sample_rows, self.seed)
+        coding = LevelCoding.fit(sample, batches.summary, self)
+        sample, binned = (
+            replace(sample, table=coding.binned(sample.table)),
+            batches.map(coding.binned),
+        )
+        search = Search.run(sample, coding, self)
+        groups = find_groups(search, binned, coding, self)
+        if groups.size:  # the search starts again, so that no group gets two clusters
+            in_main = (
+                search.in_rows(search.main).followed_by(groups).best(search.view) < search.main.size
+            )
+            if in_main.any() and not in_main.all():
+                search = Search.run(sample.where(in_main), coding, self)
+
+        choice = choose_count(search.main)
+        # A given count goes to what the main rows support, then to groups, then to finer cuts.
+        room = max(0, self.given_count - choice.chosen) if self.given_count else groups.size
+        admitted = groups.take(np.arange(min(room if self.refine else 0, groups.size)))
+        count = self.given_count - admitted.size if self.given_count else choice.chosen
+        consensus = search.consensus(count)
+
+        rows = AllRows(binned, coding, is_sampled=search.evidence_per_row < 1)
+        committee = None
+        if self.refine:
+            main = search.in_rows(search.refined(consensus, count))
+            classes, clusters = rows.settle(main.followed_by(admitted))
+        else:
+            committee, classes, clusters = rows.settle_plain(
+                Committee.of(search.ensemble, consensus), search.main
+            )
+        finest, finest_clusters = classes, clusters
+        if classes.size != search.main.size + groups.size or committee:
+            finest, finest_clusters = rows.settle(search.in_rows(search.main).followed_by(groups))
+
+        summary = batches.summarise_groups(clusters, classes.size)
+        finest_sizes = summary.rows if finest is classes else sizes_of(finest_clusters, finest.size)
+        model = McdcModel(
+            coding=coding,
+            classes=classes,
+            committee=committee,
+            labels=ranks_by_size(summary.rows),
+            anomaly_threshold=0,
+            finest=finest,
+            levels=nest(finest, finest_sizes),
+        )
+        return McdcClustering(
+            model=model.replace(anomaly_threshold=self._anomaly_threshold(model, sample)),
+            labels=relabel(
+                np.concatenate(clusters, dtype=np.int16, casting="same_kind"), model.labels
+            ),
+            summary=summary.take(np.argsort(model.labels)),
+            choice=self._explained(choice, classes.size, admitted.size),
+            warnings=list(self._warnings(search, classes.size, groups.counts[admitted.size :])),
+            facts=[*coding.facts(), *_facts(sample, admitted, model.levels)],
+            finest_labels=np.concatenate(finest_clusters, dtype=np.int16, casting="same_kind"),
+            stages=_stages(search.ensemble, consensus),
+        )
+
+    def _anomaly_threshold(self, model: McdcModel, sample: Sample) -> float:
+        scores = model.anomaly_scores(sample.table)
+        known = ~np.isnan(scores)
+        if not known.any():
+            return 0
+        return float(
+            np.quantile(
+                scores[known],
+                self.anomaly_quantile,
+                weights=sample.weights[known],
+                method="inverted_cdf",
+            )
+        )
+
+    def _explained(self, choice: CountChoice, found: int, groups: int) -> CountChoice:
+        criteria = choice.criteria.set_axis(choice.criteria.index + groups)
+        criteria = criteria.reindex(criteria.index.union([found]).rename("n_clusters"))
+        criteria["level"] = criteria["level"].eq(True)
+        if self.given_count:
+            return CountChoice(criteria, choice.criterion, found, None, "The count was given.")
+        reason = choice.reason
+        if groups:
+            reason += f" On top came {counted(groups, 'small, separate group')}."
+        runner_up = choice.runner_up and choice.runner_up + groups
+        return CountChoice(criteria, choice.criterion, found, runner_up, reason)
+
+    def _warnings(self, search: Search, found: int, crowded_out: Floats) -> Iterator[str]:
+        if (wanted := self.given_count) and found < wanted:
+            distinct = len(np.unique(search.view.to_arrays()[1], axis=0))
+            cause = (
+                "there are too few distinct rows" if distinct < wanted else "the others won no row"
+            )
+            yield f"Found {counted(found, 'cluster')}, not the {wanted} asked for: {cause}."
+        if len(crowded_out) and self.refine:
+            yield (
+                f"There was no cluster to spare for {_groups_of(crowded_out)}. Raise n_clusters to "
+                "give them their own."
+            )
+        if search.main.size >= max(_CROWDED_SHARE * search.seeds, _FEW_CLUSTERS):
+            yield (
+                f"The finest level has {search.main.size} clusters, nearly the {search.seeds} that "
+                "the competition started with. Raise initial_clusters to see if there are more."
+            )
+
+
+def _stages(ensemble: _core.Ensemble, consensus: _core.Consensus) -> pd.DataFrame:
+    lines = [
+        (run, stage, size)
+        for run, stages in enumerate(ensemble.stages(), 1)
+        for stage, (size, _) in enumerate(stages, 1)
+    ]
+    return pd.DataFrame(lines, columns=["run", "stage", "n_clusters"]).assign(
+        weight=consensus.weights
+    )
+
+
+def _groups_of(rows: Floats) -> str:
+    sizes = listed([f"{each:,.0f}" for each in rows])
+    return f"{counted(len(rows), 'small, separate group')} of about {sizes} rows"
+
+
+def _facts(sample: Sample, groups: Classes, levels: Levels) -> Iterator[str]:
+    if not sample.whole:
+        yield (
+            f"The clusters were sought in a sample of {sample.table.rows:,} distinct rows, and "
+            "then fitted to all rows."
+        )
+    if groups.size:
+        yield f"A second look found {_groups_of(groups.counts)}."
+    if len(counts := [str(each.max() + 1) for each in levels.groups]) > 1:
+        yield f"The levels have {listed(counts, most=10)} groups."
