@@ -121,9 +121,10 @@ def test_a_round_of_em_skips_blanks_and_is_exact_in_any_order(seed, columns):
 
 @pytest.mark.parametrize("run", [0, 1])
 def test_a_stage_of_the_competition(run):
-    search, rows = search_of(
-        generated.categorical(600, 12, 5, 4)[0], refine=False, runs=2, learning_rate=0.1
-    )
+    # Uneven weights keep two clusters from tying for a row, which rounding would decide.
+    table = generated.categorical(300, 12, 5, 4)[0]
+    table = table.loc[table.index.repeat(np.random.default_rng(0).integers(1, 24, 300))]
+    search, rows = search_of(table, refine=False, runs=2, learning_rate=0.1, initial_clusters=20)
     stages, starts, weights = search.ensemble.stages()[run], search.starts, search.weights
 
     def run_stage(labels):
@@ -133,13 +134,13 @@ def test_a_stage_of_the_competition(run):
             columns = (
                 plain_weights(counts, starts) if run == 0 else np.full((len(counts), 12), 1 / 12)
             )
-            table = (
+            alike = (
                 counts
                 / counts.sum(axis=1, keepdims=True)
                 * 12
                 * columns.repeat(np.diff(starts), axis=1)
             )
-            scores = rows @ table.T * (1 - win_shares) / (1 + np.exp(5 - 10 * strengths))
+            scores = rows @ alike.T * (1 - win_shares) / (1 + np.exp(5 - 10 * strengths))
             winners, rivals = np.argsort(-scores, axis=1, kind="stable")[:, :2].T
             closeness = scores[range(len(rows)), rivals] / scores.max(axis=1)
             wins, losses = (
@@ -149,8 +150,11 @@ def test_a_stage_of_the_competition(run):
             after = np.minimum(
                 1, strengths + 1.0 * (wins - losses) / np.maximum(wins + losses, 1e-300)
             )
-            settled = weights[winners != labels].sum() <= 0.6 and (strengths - after).max() < 0.001
-            strengths, win_shares = after[wins > 0], wins[wins > 0] / 600
+            settled = (
+                weights[winners != labels].sum() <= len(table) / 1000
+                and (strengths - after).max() < 0.001
+            )
+            strengths, win_shares = after[wins > 0], wins[wins > 0] / len(table)
             labels = np.unique(winners, return_inverse=True)[1]
             if settled:
                 break
@@ -160,8 +164,8 @@ def test_a_stage_of_the_competition(run):
     # Where a stage removes no cluster, a merge comes before the next partition.
     pairs = [(run_stage(first), first, second) for first, second in itertools.pairwise(partitions)]
     direct = [(found, second) for found, first, second in pairs if 0 < found.max() < first.max()]
-    # Where two clusters tie for a row, rounding can send a stage either way.
-    assert sum(np.array_equal(*each) for each in direct) > len(direct) / 2
+    assert direct
+    assert all(np.array_equal(*each) for each in direct)
     assert [size for size, _ in stages] == sorted({size for size, _ in stages}, reverse=True)
     assert stages[-1][0] == 2
 

@@ -148,8 +148,8 @@ def test_300_clusters_and_levels():
 
 
 def test_plain_mgcpl_and_came():
-    table, truth = generated.categorical(20_000, 15, clusters=4)
+    table, truth = nested(20_000)
     model = MCDC(n_clusters=4, refine=False).fit(table)
-    assert agreement(truth, model.labels_) > 0.9
+    assert agreement(truth[:, 1], model.labels_) > 0.9
     assert np.array_equal(model.predict(table), model.labels_)
     assert not hasattr(model, "partial_fit")
