@@ -87,14 +87,19 @@ double evidence(const ClusterFeatures& counts, const ColumnStarts& starts) {
     double sum =
         log_gamma(clusters) + log_gamma(clusters + 1) - log_gamma(counts.counts.sum() + clusters);
     for (const double count : counts.counts) sum += log_gamma(count + 1);
+    double if_even = 0;
     for (Index column = 0; column + 1 < std::ssize(starts); ++column) {
         const auto levels =
             counts.level_counts.middleCols(starts[column], starts[column + 1] - starts[column]);
-        double best = std::numeric_limits<double>::lowest();
-        for (const double prior : priors) best = std::max(best, column_evidence(levels, prior));
-        sum += best;
+        const Eigen::Array3d each = Eigen::Array3d::Map(priors.data()).unaryExpr([&](double prior) {
+            return column_evidence(levels, prior);
+        });
+        // The mean over the priors. Their best would let many columns of noise add up to clusters.
+        sum += each.maxCoeff() + std::log((each - each.maxCoeff()).exp().mean());
+        if_even -= levels.sum() * std::log(static_cast<double>(levels.cols()));
     }
-    return sum;
+    // Tiny clusters imitate evenly spread levels, so one cluster may claim those outright.
+    return counts.size() == 1 ? std::max(sum, if_even) : sum;
 }
 
 Hierarchy merge_clusters(const ClusterFeatures& counts, const ColumnStarts& starts,

@@ -20,7 +20,7 @@ ClusterFeatures count_rows(const WeightedRows& rows, const Partition& partition)
 // other rows, times how pure the cluster is in it.
 Matrix column_weights(const ClusterFeatures& counts, const ColumnStarts& starts);
 
-// The log marginal likelihood of a partition, with the best of a few Dirichlet priors per column.
+// The log marginal likelihood of a partition, with a mixture of Dirichlet priors for each column.
 double evidence(const ClusterFeatures& counts, const ColumnStarts& starts);
 
 // Merges by the least loss of likelihood or, with `counts_columns`, by the fewest columns that

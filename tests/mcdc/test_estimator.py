@@ -129,3 +129,15 @@ def test_too_many_clusters_are_lowered_with_a_warning():
         MCDC(n_clusters=5).fit(pd.DataFrame({"a": [*"xyz"] * 9, "b": [*"pqr"] * 9}))
     with pytest.raises(InputError, match="Raise initial_clusters"):
         MCDC(n_clusters=5, initial_clusters=4).fit(TABLE)
+
+
+def test_an_unseen_code_is_no_neighbouring_one():
+    codes = np.column_stack([column.cat.codes for _, column in TABLE.items()]) * 10
+    assert MCDC().fit(codes).predict_outliers(codes[:100] + 5).all()
+
+
+def test_a_small_first_batch_or_an_empty_one_gives_no_false_advice():
+    table = generated.categorical(3000, 30)[0]
+    model = MCDC().fit(table[:150]).partial_fit(table[150:]).partial_fit(table[:0])
+    assert not model.refit_advised_
+    assert model.hierarchy_.table["size"].max() <= len(model.labels_) == 2850

@@ -9,7 +9,7 @@ import pytest
 from helpers import batches_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import gammaln, softmax, xlogy
+from scipy.special import gammaln, logsumexp, softmax, xlogy
 
 from pyclust import MCDC, _core
 from pyclust.methods.mcdc.classes import Classes
@@ -53,7 +53,7 @@ def plain_weights(counts, starts=STARTS):
 def search_of(table, **options):
     batches, method = batches_of(table), McdcMethod(**options)
     sample = draw_sample(batches)
-    coding = LevelCoding.fit(sample, batches.summary, method)
+    coding, _ = LevelCoding.fit(sample, batches, method)
     search = Search.run(replace(sample, table=coding.binned(sample.table)), coding, method)
     slots = search.view.to_arrays()[1]
     return search, (slots[:, :, None] == np.arange(coding.starts[-1])).sum(axis=1)
@@ -82,7 +82,8 @@ def test_weights_evidence_and_the_first_merge(seed):
         return (gammaln(total) - gammaln(levels.sum(axis=1) + total)).sum() + cells.sum()
 
     evidence = sum(
-        max(marginal(each, prior) for prior in (0.25, 1, 10)) for each in by_column(counts)
+        logsumexp([marginal(each, prior) for prior in (0.25, 1, 10)], b=1 / 3)
+        for each in by_column(counts)
     )
     evidence += gammaln([*classes.counts + 1, size, size + 1]).sum() - gammaln(
         classes.counts.sum() + size

@@ -153,3 +153,29 @@ def test_plain_mgcpl_and_came():
     assert agreement(truth[:, 1], model.labels_) > 0.9
     assert np.array_equal(model.predict(table), model.labels_)
     assert not hasattr(model, "partial_fit")
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(30, 20), (50, 50), (100, 200), (100, 500)])
+def test_short_and_wide_noise_is_one_cluster(rows, columns):
+    tables = [
+        np.random.default_rng(seed).integers(2 + seed % 2, size=(rows, columns))
+        for seed in range(4)
+    ]
+    assert [MCDC().fit(table).n_clusters_ for table in tables] == [1] * 4
+
+
+def test_pooling_hides_no_group():
+    table = generated.categorical(200_000, levels=40)[0].astype(object)
+    table.iloc[:200] = "new"
+    labels = MCDC().fit_predict(table)
+    assert np.all(labels[:200] == labels[0])
+    assert np.sum(labels[200:] == labels[0]) < 30
+
+
+def test_nor_clusters_that_have_a_level_each():
+    random = np.random.default_rng(0)
+    truth = random.integers(45, size=9000)
+    codes = np.where(
+        random.random((9000, 6)) < 0.1, random.integers(45, size=(9000, 6)), truth[:, None]
+    )
+    assert agreement(truth, MCDC().fit_predict(pd.DataFrame(codes.astype(str)))) > 0.98

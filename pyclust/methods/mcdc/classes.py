@@ -68,5 +68,19 @@ class Classes(Record):
         assignment = self.mixture.assign(view, np.zeros(self.size), "best_scores")
         return assignment.labels, assignment.best_scores
 
+    def held_out_scores(self, view: _core.CodedTable, clusters: Integers) -> Floats:
+        """Each row's log-likelihood in its cluster, with the row itself taken out of the counts."""
+        slots, sizes = view.to_arrays()[1], np.diff(self.starts)
+        counts, scores = self.level_counts, np.zeros(len(slots))
+        if not len(sizes):
+            return scores
+        totals = np.add.reduceat(counts, self.starts[:-1], axis=1) + self.smoothing * sizes
+        others = totals.repeat(sizes, axis=1) - np.minimum(counts, 1)
+        shares = (np.maximum(counts - 1, 0) + self.smoothing) / others
+        log_shares = np.pad(np.log(shares), ((0, 0), (0, 1)))  # the last slot is for blanks
+        for column in slots.T:
+            scores += log_shares[clusters, column]
+        return scores
+
     def tree(self, *, counts_columns: bool) -> _core.Hierarchy:
         return _core.merge_clusters(self, self.starts, counts_columns, workers("Merging clusters"))

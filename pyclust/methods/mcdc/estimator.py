@@ -93,7 +93,8 @@ class MCDC(Clusterer, McdcMethod):
             return self.fit(X)
         method = self._checked_method()
         with using_threads(method.n_threads):
-            binned = self._binned(X)
+            if not (binned := self._binned(X)).rows:
+                return self
             advice = refit_advice(self.model_, binned, method.anomaly_quantile)
             model = self.model_.with_rows(binned)
             self.labels_ = model.labels[model.clusters_of(binned)]

@@ -9,11 +9,17 @@ import pandas as pd
 from pyclust import _core
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.wording import counted, listed
-from pyclust.methods.clustering import Clustering, CountChoice, ranks_by_size, relabel
+from pyclust.methods.clustering import (
+    MOST_CLUSTERS,
+    Clustering,
+    CountChoice,
+    ranks_by_size,
+    relabel,
+)
 from pyclust.methods.levels import Levels
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
-from pyclust.methods.mcdc.model import McdcModel
+from pyclust.methods.mcdc.model import McdcModel, filled_cells
 from pyclust.methods.mcdc.nesting import choose_count, nest
 from pyclust.methods.mcdc.options import McdcOptions
 from pyclust.methods.mcdc.plain import Committee
@@ -41,24 +47,11 @@ class McdcMethod(McdcOptions):
 
     def cluster(self, batches: Batches) -> McdcClustering:
         sample = draw_sample(batches, self.sample_rows, self.seed)
-        coding = LevelCoding.fit(sample, batches.summary, self)
-        sample, binned = (
-            replace(sample, table=coding.binned(sample.table)),
-            batches.map(coding.binned),
-        )
-        search = Search.run(sample, coding, self)
-        groups = find_groups(search, binned, coding, self)
-        if groups.size:  # the search starts again, so that no group gets two clusters
-            in_main = (
-                search.in_rows(search.main).followed_by(groups).best(search.view) < search.main.size
-            )
-            if in_main.any() and not in_main.all():
-                search = Search.run(sample.where(in_main), coding, self)
-
+        coding, binned = LevelCoding.fit(sample, batches, self)
+        sample = replace(sample, table=coding.binned(sample.table))
+        search, groups = self._search(sample, binned, coding)
         choice = choose_count(search.main)
-        # A given count goes to what the main rows support, then to groups, then to finer cuts.
-        room = max(0, self.given_count - choice.chosen) if self.given_count else groups.size
-        admitted = groups.take(np.arange(min(room if self.refine else 0, groups.size)))
+        admitted = groups.take(np.arange(min(self._room_for_groups(choice), groups.size)))
         count = self.given_count - admitted.size if self.given_count else choice.chosen
         consensus = search.consensus(count)
 
@@ -82,12 +75,11 @@ class McdcMethod(McdcOptions):
             classes=classes,
             committee=committee,
             labels=ranks_by_size(summary.rows),
-            anomaly_threshold=0,
             finest=finest,
             levels=nest(finest, finest_sizes),
         )
         return McdcClustering(
-            model=model.replace(anomaly_threshold=self._anomaly_threshold(model, sample)),
+            model=self._with_thresholds(model, sample),
             labels=relabel(
                 np.concatenate(clusters, dtype=np.int16, casting="same_kind"), model.labels
             ),
@@ -99,19 +91,45 @@ class McdcMethod(McdcOptions):
             stages=_stages(search.ensemble, consensus),
         )
 
-    def _anomaly_threshold(self, model: McdcModel, sample: Sample) -> float:
-        scores = model.anomaly_scores(sample.table)
-        known = ~np.isnan(scores)
-        if not known.any():
+    def _search(
+        self, sample: Sample, binned: Batches, coding: LevelCoding
+    ) -> tuple[Search, Classes]:
+        """Among the main rows, and the small groups beside them."""
+        search = Search.run(sample, coding, self)
+        groups = find_groups(search, binned, coding, self)
+        clusters = search.in_rows(search.main).followed_by(groups).best(search.view)
+        in_main = clusters < search.main.size
+        if in_main.any() and not in_main.all():  # again, so that no group gets two clusters
+            search = Search.run(sample.where(in_main), coding, self)
+        return search, groups
+
+    def _room_for_groups(self, choice: CountChoice) -> int:
+        """A given count goes to a level of the main rows, then to groups, then to finer cuts."""
+        if not self.refine:
             return 0
-        return float(
-            np.quantile(
-                scores[known],
-                self.anomaly_quantile,
-                weights=sample.weights[known],
-                method="inverted_cdf",
-            )
+        if not self.given_count:
+            return MOST_CLUSTERS
+        levels = choice.criteria.index[choice.criteria["level"]]
+        return self.given_count - max(levels[levels <= self.given_count], default=self.given_count)
+
+    def _with_thresholds(self, model: McdcModel, sample: Sample) -> McdcModel:
+        scores = model.anomaly_scores(sample.table)
+        if not (known := ~np.isnan(scores)).any():
+            return model
+        view, classes = model.coding.view(sample.table), model.classes
+        clusters, best_scores = classes.best_scores(view)
+        held_out = (
+            classes.held_out_scores(view, clusters) + np.log(classes.mixture.shares)[clusters]
         )
+        optimism = (best_scores - held_out) / np.maximum(filled_cells(sample.table), 1)
+        own, fresh = np.quantile(
+            np.column_stack([scores, scores + optimism])[known],
+            self.anomaly_quantile,
+            axis=0,
+            weights=sample.weights[known],
+            method="inverted_cdf",
+        )
+        return model.replace(anomaly_threshold=float(own), threshold_for_new_rows=float(fresh))
 
     def _explained(self, choice: CountChoice, found: int, groups: int) -> CountChoice:
         criteria = choice.criteria.set_axis(choice.criteria.index + groups)

@@ -23,7 +23,9 @@ class McdcModel(Model):
     committee: Committee | None  # without refinement it labels the rows, in the classes' place
     # Clusters keep the order of the fit, which breaks ties between scores. This gives their labels.
     labels: Array
-    anomaly_threshold: float
+    anomaly_threshold: float = 0
+    # The same with each row left out of the counts. It is higher, as rows fit their own counts.
+    threshold_for_new_rows: float = 0
     finest: Classes
     levels: Levels
 
@@ -92,8 +94,13 @@ class McdcModel(Model):
         result = mixture.assign(
             view, np.zeros(mixture.size), *details, "best_scores", "confidences"
         )
-        cells = np.zeros(binned.rows, np.int32)
-        for column in binned.columns.values():
-            cells += ~column.blanks
+        cells = filled_cells(binned)
         surprise = np.log(result.confidences) - result.best_scores
         return result, np.divide(surprise, cells, out=np.full(binned.rows, np.nan), where=cells > 0)
+
+
+def filled_cells(table: Table) -> Integers:
+    cells = np.zeros(table.rows, np.int32)
+    for column in table.columns.values():
+        cells += ~column.blanks
+    return cells

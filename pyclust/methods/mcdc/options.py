@@ -1,7 +1,7 @@
 """MCDC's options."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from pyclust.base.errors import InputError
@@ -51,7 +51,8 @@ class McdcOptions(Method):
     max_values: int | None = option(
         None,
         "A column with more levels keeps its commonest, and pools the rest. By default "
-        f"{_USUAL_MAX_VALUES}, or twice `n_clusters` if that is more.",
+        f"{_USUAL_MAX_VALUES}, or twice `n_clusters` if that is more, or up to 1,000 where most "
+        "columns have many levels and go together.",
         ge=2,
         le=10_000,
     )
@@ -72,7 +73,7 @@ class McdcOptions(Method):
                 f"{self.initial_clusters} initial_clusters cannot give {self.n_clusters} clusters. "
                 "Raise initial_clusters."
             )
-        return replace(self, max_values=self.most_values)
+        return self
 
     @property
     def description(self) -> str:

@@ -12,7 +12,7 @@ _LEAST_EXPECTED_SHARE = 0.001
 
 
 def refit_advice(model: McdcModel, binned: Table, anomaly_quantile: float) -> list[str]:
-    anomalies = int(np.count_nonzero(model.anomaly_scores(binned) > model.anomaly_threshold))
+    anomalies = int(np.count_nonzero(model.anomaly_scores(binned) > model.threshold_for_new_rows))
     expected = max(1 - anomaly_quantile, _LEAST_EXPECTED_SHARE)
     is_many = anomalies > _TIMES_EXPECTED * expected * binned.rows
     if not is_many or bdtrc(anomalies - 1, binned.rows, expected) > _MOST_CHANCE:

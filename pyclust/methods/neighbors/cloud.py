@@ -1,5 +1,6 @@
 """Rows as points with a distance: what a neighbour search works on."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -65,6 +66,12 @@ class Cloud:
             _row_hashes(self.points), return_index=True, return_inverse=True
         )
         return examples.astype(np.int32), of_row.astype(np.int32)
+
+
+def unit_for(extent: float) -> float:
+    """A power of two, so that dividing by it rounds nothing."""
+    is_usable = 1e-9 < extent < 1e9 or not extent > 1e-300
+    return 1.0 if is_usable else 2.0 ** math.frexp(extent)[1]
 
 
 def _row_hashes(matrix: sparse.csr_array) -> Any:

@@ -7,7 +7,8 @@ from pyclust.base.errors import InputError
 from pyclust.base.options import expecting, option
 from pyclust.methods.intake import InputNeeds
 from pyclust.methods.neighbors.distance import Distance, Metric, settle_metric
-from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.methods.neighbors.space import TableSpace
+from pyclust.methods.neighbors.sparse_space import SparseSpace
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind
 

@@ -1,13 +1,12 @@
-"""How the rows of a table or a sparse matrix become points."""
+"""How the rows of a table become points."""
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
 from pyclust import _core
 from pyclust.base.arrays import Floats
@@ -15,7 +14,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.execution import workers
 from pyclust.base.records import Record
 from pyclust.base.wording import counted, quoted
-from pyclust.methods.neighbors.cloud import Cloud, Points, Terms
+from pyclust.methods.neighbors.cloud import Cloud, Points, Terms, unit_for
 from pyclust.methods.neighbors.distance import DistancePart, Metric, require_columns
 from pyclust.prepare.coding import Coding, NumberCoding
 from pyclust.table.batches import LARGEST_NUMBER, Batches
@@ -28,7 +27,6 @@ from pyclust.table.summary import Summary
 PartKind = Literal["squared", "cosine", "scaled", "relative", "categorical"]
 _KINDS: tuple[PartKind, ...] = ("squared", "cosine", "scaled", "relative", "categorical")
 _UNSEEN_LEVEL = -2
-_FARTHEST = 1e150  # whose squares can still be added up
 _AS_IT_IS = NumberCoding(fill=0, centre=0, scale=1)
 
 
@@ -176,77 +174,15 @@ class TableSpace(Record):
             target /= np.sqrt(np.einsum("ij,ij->i", target, target) * (2 / part.weight))[:, None]
 
 
-class SparseSpace(Record):
-    source: Literal["matrix", "edges"] = "matrix"
-    metric: Literal["euclidean", "cosine"]
-    columns: int
-    unit: float = 1
-
-    @classmethod
-    def fit(cls, matrix: Any, metric: Metric) -> Self:
-        if metric == "mixed":
-            raise InputError("A sparse matrix takes the euclidean or cosine metric, not mixed.")
-        sizes = np.abs(_canonical(matrix).data)
-        unit = _unit_for(float(np.median(sizes))) if metric == "euclidean" and sizes.size else 1
-        return cls(metric=metric, columns=matrix.shape[1], unit=unit)
-
-    def cloud(self, matrix: Any) -> Cloud:
-        points = _canonical(matrix)
-        if points.shape[1] != self.columns:
-            raise InputError(
-                f"X has {points.shape[1]} features, but RoundTripKNN is expecting {self.columns} "
-                "features as input."
-            )
-        points.data = (
-            np.clip(points.data, -_FARTHEST * self.unit, _FARTHEST * self.unit) / self.unit
-        )
-        if self.metric == "euclidean":
-            return self.cloud_of(points)
-        cells = np.diff(points.indptr)
-        points.data /= abs(points).max(axis=1).toarray().ravel().repeat(cells)
-        points.data /= np.sqrt(points.power(2).sum(axis=1)).repeat(cells)
-        no_direction = sparse.csr_array((cells == 0)[:, None], dtype=float)
-        return self.cloud_of(_canonical(sparse.hstack([points, no_direction])))
-
-    def cloud_of(self, points: Points) -> Cloud:
-        return Cloud(points, None, self.metric == "cosine", self.unit)
-
-
-def _canonical(matrix: Any) -> sparse.csr_array:
-    """A copy in which equal rows are stored alike."""
-    matrix = matrix if sparse.issparse(matrix) else np.asarray(matrix)
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"The matrix should hold real numbers, but holds {matrix.dtype}.")
-    points = sparse.csr_array(matrix, dtype=float, copy=True)
-    points.check_format(full_check=True)
-    points.sum_duplicates()
-    points.eliminate_zeros()
-    if points.ndim != 2 or 0 in points.shape:
-        raise InputError(f"The matrix has the shape {points.shape}. It needs rows and columns.")
-    if (wrong := np.flatnonzero(~(np.abs(points.data) <= LARGEST_NUMBER))).size:
-        row = np.searchsorted(points.indptr, wrong[0], "right")
-        raise InputError(
-            f"The matrix holds {points.data[wrong[0]]} in row {row}. A sparse matrix can have no "
-            "NaN, infinity or number that large."
-        )
-    return points
-
-
 def _table_unit(batches: Batches) -> float:
     """By the span of the values or, where that is extreme, of the middle half: one wild value must
     not shrink all others to nothing."""
     spans = [each.maxima[0] - each.minima[0] for each in batches.summary.numbers.values()]
-    if _unit_for(widest := max(spans, default=1)) == 1:
+    if unit_for(widest := max(spans, default=1)) == 1:
         return 1
     columns = [each for each in draw_sample(batches).distributions.values() if not each.empty]
     middles = [np.ptp(np.quantile(each.values, [0.25, 0.75], method="lower")) for each in columns]
-    return _unit_for(float(max(middles, default=0) or widest))
-
-
-def _unit_for(extent: float) -> float:
-    """A power of two, so that dividing by it rounds nothing."""
-    is_usable = 1e-9 < extent < 1e9 or not extent > 1e-300
-    return 1.0 if is_usable else 2.0 ** math.frexp(extent)[1]
+    return unit_for(float(max(middles, default=0) or widest))
 
 
 def _parts(batches: Batches, metric: Metric, distance: Sequence[DistancePart]) -> list[Part]:

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from pyclust.base.arrays import Flags
 from pyclust.methods.graph.graphs import Graph
 from pyclust.methods.neighbors.cloud import Cloud
-from pyclust.methods.neighbors.space import SparseSpace
+from pyclust.methods.neighbors.sparse_space import SparseSpace
 from pyclust.methods.roundtrip.walks import links_of
 
 _MOST_CONTACTS = 1000

@@ -1,6 +1,5 @@
 """A Round-Trip kNN fit from start to end."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pyclust.base.arrays import Floats
-from pyclust.base.wording import counted
 from pyclust.methods.clustering import NOISE, Assignment, Clustering, relabel
 from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
@@ -16,11 +14,11 @@ from pyclust.methods.graph.quality import modularity, purity
 from pyclust.methods.levels import Levels
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.search import Neighbors
-from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.methods.neighbors.space import TableSpace
+from pyclust.methods.neighbors.sparse_space import SparseSpace
 from pyclust.methods.roundtrip.background import background_radius, mean_distances, near_radii
 from pyclust.methods.roundtrip.contacts import by_contacts, in_large_parts
 from pyclust.methods.roundtrip.count import explain_count
-from pyclust.methods.roundtrip.few import MOST_NODES
 from pyclust.methods.roundtrip.labelling import label_nodes
 from pyclust.methods.roundtrip.levels import nest_clusters
 from pyclust.methods.roundtrip.merge_tree import Cut
@@ -28,15 +26,14 @@ from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
 from pyclust.methods.roundtrip.opinions import find_partition
 from pyclust.methods.roundtrip.options import RoundTripOptions
-from pyclust.methods.roundtrip.partition import Partition
+from pyclust.methods.roundtrip.remarks import facts_of, warnings_of
 from pyclust.methods.roundtrip.steps import with_soft_steps
 from pyclust.methods.roundtrip.walks import CLEAR_GAIN, by_walks
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
-_CONTRAST_RANK, _LEAST_CONTRAST = 10, 1.2
-_NESTED = 0.95
+_NESTED = 0.95  # clusters this pure in those of another labelling only split them
 
 
 @dataclass(kw_only=True)
@@ -122,12 +119,9 @@ class RoundTripMethod(RoundTripOptions):
     ) -> RoundTripClustering:
         lists, cloud = around.lists, around.cloud
         radii = mean_distances(lists.distances) if around.width else np.zeros(1)
-        limit = (
-            background_radius(around, self.random()) if self.background and around.width else None
-        )
-        in_background = (
-            near_radii(lists.distances) >= limit if limit else np.zeros(around.size, bool)
-        )
+        limit, in_background = None, np.zeros(around.size, bool)
+        if self.background and around.width and (limit := background_radius(around, self.random())):
+            in_background = near_radii(lists.distances) >= limit
         partition = find_partition(around, in_background, radii, self)
         if limit and len(partition.saliences) < (self.given_count or 0):
             # More clusters are wanted than stand in the background, so it must hold some.
@@ -154,13 +148,8 @@ class RoundTripMethod(RoundTripOptions):
             labels=model.labels[around.nodes],
             summary=Summary(sizes.astype(float), {}, {}),
             choice=explain_count(partition, model.n_clusters, self),
-            warnings=[
-                *around.warnings,
-                *self._shortage(around, model.n_clusters),
-                *_low_contrast(around, space),
-                *self._no_core(around, partition),
-            ],
-            facts=_facts(around, space, int(around.copies[in_background].sum())),
+            warnings=warnings_of(self, space, around, partition, model.n_clusters),
+            facts=facts_of(around, space, int(around.copies[in_background].sum())),
             graphs=around.graphs,
             cloud=cloud,
             lists=lists,
@@ -170,47 +159,3 @@ class RoundTripMethod(RoundTripOptions):
             k=around.k,
             options=self,
         )
-
-    def _shortage(self, around: Neighborhoods, found: int) -> Iterator[str]:
-        if self.given_count and found < self.given_count:
-            cause = f"no more groups of at least {self.min_cluster_size} rows stand apart."
-            if around.size < self.given_count:
-                cause = "there are too few distinct rows."
-            clusters = counted(found, "cluster")
-            yield f"Found {clusters}, not the {self.given_count} asked for: {cause}"
-
-    def _no_core(self, around: Neighborhoods, partition: Partition) -> Iterator[str]:
-        if around.size <= MOST_NODES or len(partition.saliences):
-            return
-        yield (
-            f"No {self.min_cluster_size} rows hold together with {self.core_order} round trips "
-            f"each at K = {around.k}, so the graph shows nothing. Lower min_cluster_size or "
-            "core_order."
-        )
-
-
-def _low_contrast(around: Neighborhoods, space: TableSpace | SparseSpace) -> Iterator[str]:
-    if around.width < _CONTRAST_RANK or space.source == "edges":
-        return
-    if (ratio := np.median(around.graphs.distance_ratios(_CONTRAST_RANK))) < _LEAST_CONTRAST:
-        yield (
-            f"Distances have little contrast: the {_CONTRAST_RANK}th neighbour is usually only "
-            f"{ratio:.2f} times as far as the first. Fewer columns, or their principal components, "
-            "may show more."
-        )
-
-
-def _facts(
-    around: Neighborhoods, space: TableSpace | SparseSpace, background_rows: int
-) -> list[str]:
-    recall = around.lists.recall
-    search = "exactly" if recall is None else f"by NN-descent, with a recall of {recall:.3f}"
-    facts = [
-        f"The {around.width} nearest neighbours of {counted(around.size, 'distinct row')} were "
-        f"found {search}, and K is {around.k}."
-    ]
-    if space.source != "edges":
-        facts.append(f"The metric is {space.metric}.")
-    if background_rows:
-        facts.append(f"An even background of {counted(background_rows, 'row')} is labelled noise.")
-    return facts

@@ -15,7 +15,8 @@ from pyclust.base.records import Array, Record
 from pyclust.methods.clustering import NOISE, Assignment, Detail, Model
 from pyclust.methods.neighbors.cloud import Cloud, Points
 from pyclust.methods.neighbors.search import Index, Neighbors
-from pyclust.methods.neighbors.space import SparseSpace, TableSpace
+from pyclust.methods.neighbors.space import TableSpace
+from pyclust.methods.neighbors.sparse_space import SparseSpace
 from pyclust.methods.roundtrip.background import mean_distances, near_radii
 from pyclust.methods.roundtrip.neighborhoods import LEAST_REACH
 from pyclust.methods.roundtrip.refine import Refinement
