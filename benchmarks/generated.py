@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyclust.base.arrays import Integers
 
@@ -52,6 +53,30 @@ def embedding(
     mapping = random.normal(0, 1 / np.sqrt(latent), (latent, columns))
     values = hidden.to_numpy() @ mapping + random.normal(0, 0.1, (rows, columns))
     return pd.DataFrame(values.astype(np.float32)).add_prefix("x"), labels
+
+
+def segments(rows: int, noise_columns: int = 83, gap: float = 6.0, seed: int = 0) -> Planted:
+    """Four segments that two splits each describe, among columns of noise."""
+    random = np.random.default_rng([seed, 3])
+    labels = random.choice(4, rows, p=[0.35, 0.25, 0.22, 0.18])
+
+    def shifted(is_high: NDArray[np.bool_]) -> NDArray[np.float64]:
+        return random.standard_normal(rows) + gap * is_high
+
+    plans = random.integers(2, size=rows) * 2 + np.where(
+        labels < 2, random.integers(2, size=rows), labels - 2
+    )
+    table = pd.DataFrame(
+        {
+            "spend": 100 * shifted(labels >= 2) + 500,
+            "visits": shifted(labels == 1) + 10,
+            "age": 4 * shifted(labels == 3) + 35,
+            "plan": pd.Categorical.from_codes(plans, list("ABCD")),
+        }
+    )
+    categories = noise_columns // 5
+    noise = pd.DataFrame(random.standard_normal((rows, noise_columns - categories))).add_prefix("x")
+    return table.join([noise, _categories(random, np.zeros(rows, int), categories, 5)]), labels
 
 
 def _labels(random: np.random.Generator, rows: int, clusters: int) -> Integers:

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from pyclust.base.errors import InputError, PyclustWarning
     from pyclust.base.version import __version__
     from pyclust.evaluate.assumptions import check_assumptions
+    from pyclust.explain.given_labels import find_rules
     from pyclust.methods.mcdc.estimator import MCDC
     from pyclust.methods.neighbors.nearest import nearest_neighbors
+    from pyclust.methods.recursive.estimator import RecursiveTree
     from pyclust.methods.roundtrip.estimator import RoundTripKNN
     from pyclust.methods.twostep.estimator import TwoStep
     from pyclust.pipeline.run_model import load
@@ -24,10 +26,12 @@ __all__ = [
     "MCDC",
     "InputError",
     "PyclustWarning",
+    "RecursiveTree",
     "RoundTripKNN",
     "TwoStep",
     "__version__",
     "check_assumptions",
+    "find_rules",
     "graph",
     "load",
     "nearest_neighbors",
@@ -40,10 +44,12 @@ _HOMES = {
     "InputError": "base.errors",
     "MCDC": "methods.mcdc.estimator",
     "PyclustWarning": "base.errors",
+    "RecursiveTree": "methods.recursive.estimator",
     "RoundTripKNN": "methods.roundtrip.estimator",
     "TwoStep": "methods.twostep.estimator",
     "__version__": "base.version",
     "check_assumptions": "evaluate.assumptions",
+    "find_rules": "explain.given_labels",
     "load": "pipeline.run_model",
     "nearest_neighbors": "methods.neighbors.nearest",
     "read_table": "table.read",

@@ -257,3 +257,64 @@ def merge_clusters(
     counts: object, starts: Sequence[int], counts_columns: bool, workers: Workers, /
 ) -> Hierarchy: ...
 def count_memberships(table: CodedTable, mixture: object, workers: Workers, /) -> _Fields: ...
+
+most_bins: int
+
+class Centre(Enum):
+    mean = 0
+    majority = 1
+
+class Cut:
+    column: int
+    threshold: float
+    gain: float
+    left_bins: list[int]
+    def __init__(self, column: int, threshold: float, left_bins: Sequence[int], /) -> None: ...
+
+class RuleNode:
+    cut: Cut
+    left: int
+    right: int
+    is_leaf: bool
+    def __init__(self, cut: Cut = ..., left: int = ..., right: int = ..., /) -> None: ...
+
+_Tree = list[RuleNode]
+
+class Targets:
+    def __init__(self, values: NDArray[Any], /) -> None: ...
+
+class RuleColumns:
+    def __init__(self, table: TableView, workers: Workers, /) -> None: ...
+    def goes_left(self, rows: _Rows, cut: Cut, /) -> NDArray[np.bool_]: ...
+    def best_cuts(
+        self, targets: Targets, rows: _Rows, among: Sequence[int], least_rows: int, /
+    ) -> list[Cut]: ...
+    def grow(
+        self,
+        targets: Targets,
+        start: _Tree,
+        leaves: int,
+        depth: int,
+        least_rows: int,
+        width: int,
+        workers: Workers,
+        /,
+    ) -> list[list[_Tree]]: ...
+    def refine(
+        self, targets: Targets, tree: _Tree, least_rows: int, centre: Centre, workers: Workers, /
+    ) -> _Tree: ...
+    def cost(self, targets: Targets, tree: _Tree, centre: Centre, /) -> float: ...
+
+def find_valleys(
+    values: NDArray[Any],
+    rows: _Rows,
+    least_rows: int,
+    columns: int,
+    through: float | None,
+    workers: Workers,
+    /,
+) -> _Floats: ...
+def route(table: TableView, tree: _Tree, workers: Workers, /) -> _Rows: ...
+def k_means(
+    targets: Targets, clusters: int, runs: int, seed: int, workers: Workers, /
+) -> _Rows: ...

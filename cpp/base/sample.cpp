@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/dispatch.hpp"
+#include "base/scramble.hpp"
 
 namespace pyclust {
 namespace {
@@ -15,14 +16,6 @@ constexpr Index block_rows = 1024;
 constexpr Index blocks_per_task = 16;
 constexpr Index checkpoint_rows = 1 << 16;
 constexpr Hash golden_ratio = 0x9E3779B97F4A7C15;
-
-// The finaliser of SplitMix64: every input bit reaches every output bit.
-template <class Bits>
-PYCLUST_INLINE inline Bits scramble(const Bits& input) {
-    Bits bits = (input ^ (input >> Hash{30})) * Hash{0xBF58476D1CE4E5B9};
-    bits = (bits ^ (bits >> Hash{27})) * Hash{0x94D049BB133111EB};
-    return bits ^ (bits >> Hash{31});
-}
 
 void hash_block(const TableView& table, const std::vector<std::vector<Hash>>& level_hashes,
                 Index first_row, std::span<Hash> hashes) {

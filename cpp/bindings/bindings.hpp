@@ -26,6 +26,7 @@ void bind_mcdc(py::module_& module);
 void bind_mixture(py::module_& module);
 void bind_neighbors(py::module_& module);
 void bind_roundtrip(py::module_& module);
+void bind_ruletree(py::module_& module);
 void bind_twostep(py::module_& module);
 
 template <class Scalar>

@@ -10,5 +10,6 @@ PYBIND11_MODULE(_core, module) {
     pyclust::bind_mcdc(module);
     pyclust::bind_neighbors(module);
     pyclust::bind_roundtrip(module);
+    pyclust::bind_ruletree(module);
     pyclust::bind_twostep(module);
 }

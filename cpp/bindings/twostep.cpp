@@ -62,9 +62,10 @@ py::list search(const CodedTable& table, const Vector& weights, const Vector& va
     require(level_shares.size() == table.coding.slot_count, "a share per slot");
     require(0 < fewest && fewest <= most, "a range of cluster counts");
     const auto solutions = without_gil([&] {
-        return search_mixtures(WeightedRows(table, weights),
-                               {.variance_floors = variance_floors, .level_rows = level_shares},
-                               {fewest, most, shapes}, workers);
+        return search_mixtures(
+            WeightedRows(table, weights),
+            {.variance_floors = variance_floors, .level_rows = level_shares, .column_starts = {}},
+            {fewest, most, shapes}, workers);
     });
     py::list result;
     for (const Solution& solution : solutions) {

@@ -91,10 +91,7 @@ void update_modes(const WeightedRows& labels, const ColumnStarts& starts, Consen
         for (Index column = 0; column < consensus.modes.cols() && counts.counts[cluster] > 0;
              ++column) {
             const auto levels = levels_of(counts.level_counts.row(cluster), starts, column);
-            const auto commonest = std::max_element(levels.begin(), levels.end());
-            consensus.modes(cluster, column) =
-                static_cast<std::int32_t>(commonest - levels.begin());
-            consensus.weights[column] += *commonest;
+            consensus.weights[column] += levels.maxCoeff(&consensus.modes(cluster, column));
         }
     }
     consensus.weights /= consensus.weights.sum();

@@ -23,7 +23,7 @@ struct Priors {
     Vector level_rows;
     // Where each categorical column's slots start, and the last one's end. This is needed only if
     // blanks are skipped. Otherwise `level_rows` must add up to 1 in each column.
-    std::vector<Index> column_starts = {};
+    std::vector<Index> column_starts;
     double cluster_rows = 0;  // extra rows for each cluster's share
 };
 

@@ -14,6 +14,7 @@ from pyclust.base.options import expecting, option
 from pyclust.base.records import Record
 from pyclust.methods.importance import column_importance
 from pyclust.methods.intake import InputNeeds
+from pyclust.prepare.preparation import Prepared
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind, Table
 from pyclust.table.summary import Summary
@@ -153,6 +154,10 @@ class Method(ABC):
     def cluster(self, batches: Batches) -> Clustering:
         """Fits on input columns that are typed and checked. Call it on resolved options."""
 
+    def cluster_prepared(self, prepared: Prepared) -> Clustering:
+        """The same, for a method that needs more than its inputs."""
+        return self.cluster(prepared.inputs)
+
     @abstractmethod
     def check(self, batches: Batches) -> None:
         """Refuses, without fitting, input that these options cannot take."""
@@ -181,7 +186,7 @@ class Method(ABC):
 
     @property
     def given_count(self) -> int | None:
-        return None if self.n_clusters == "auto" else self.n_clusters
+        return None if isinstance(self.n_clusters, str) else self.n_clusters
 
     @property
     def seed(self) -> int:

@@ -42,7 +42,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         with using_threads(method.n_threads):
             training = prepare_training(X, method.input_needs)
             method = method.for_input(training.batches.kinds, has_own_scales=not is_frame(X))
-            self._keep(method.cluster(training.batches), training)
+            self._keep(method.cluster_prepared(training.prepared), training)
         return self
 
     def predict(self, X: Any) -> Integers:

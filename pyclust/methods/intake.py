@@ -8,7 +8,9 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from pyclust.base.errors import InputError
-from pyclust.prepare.preparation import Preparation, Preparer
+from pyclust.base.wording import suggestion
+from pyclust.prepare.preparation import Preparation, Prepared, Preparer
+from pyclust.prepare.step import Step
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.conform import conform, reveal_text
@@ -25,6 +27,13 @@ class InputNeeds:
     constants: bool = True  # set constant columns aside
     ids: bool = True  # set numbers aside that look like ids
     columns: list[str] = field(default_factory=list)  # if any, it uses these and no others
+    outside: list[str] = field(default_factory=list)  # columns that it reads, but not as inputs
+    steps: list[Step] = field(default_factory=list)  # that its own options stand for
+    readable: bool = False  # its model is rules, which read the columns in their own units
+
+    def finish(self, preparer: Preparer) -> Prepared:
+        prepared = preparer.finish(self.columns, constants=self.constants)
+        return prepared.for_rules() if self.readable else prepared
 
 
 @dataclass(frozen=True)
@@ -57,9 +66,13 @@ class Intake:
 @dataclass(frozen=True)
 class Training:
     intake: Intake
-    batches: Batches
+    prepared: Prepared
     notes: list[str]
     row_names: pd.Index | None
+
+    @property
+    def batches(self) -> Batches:
+        return self.prepared.inputs
 
 
 def prepare_training(X: Any, needs: InputNeeds) -> Training:
@@ -82,16 +95,24 @@ def prepare_training(X: Any, needs: InputNeeds) -> Training:
     table, formats, notes = reveal_text(table, texts)
     batches = Batches([table])
     batches.require_finite()
+    for name in needs.outside:
+        if name not in table.columns:
+            raise InputError(f"There is no column '{name}'. {suggestion(name, table.columns)}")
     roles = infer_roles(
-        batches, {*trusted, *needs.columns}, flags=needs.flags, constants=needs.constants
+        batches.select([name for name in table.columns if name not in needs.outside]),
+        {*trusted, *needs.columns},
+        needed=[name for step in needs.steps for name in step.changes()],
+        flags=needs.flags,
+        constants=needs.constants,
     )
-    prepared = (
-        Preparer(batches, roles).count_days().finish(needs.columns, constants=needs.constants)
-    )
+    preparer = Preparer(batches, roles, needs.outside).count_days()
+    for step in needs.steps:
+        preparer.add(step)
+    prepared = needs.finish(preparer)
     prepared.roles.require_inputs()
     intake = Intake(list(table.columns), is_frame(X), formats, prepared.preparation)
     return Training(
-        intake, prepared.inputs, [*notes, *prepared.notes], frame.index if is_frame(X) else None
+        intake, prepared, [*notes, *prepared.notes], frame.index if is_frame(X) else None
     )
 
 

@@ -5,9 +5,8 @@ import pandas as pd
 from pyclust.base.errors import InputError
 from pyclust.pipeline import graph_analysis
 from pyclust.pipeline.graph_sources import read_edges, read_matrix
-from pyclust.pipeline.source import Source, fingerprint, request_for, settled_method
+from pyclust.pipeline.source import Source, fingerprint, request_for, scale_groups, settled_method
 from pyclust.prepare.preparation import Prepared, Preparer
-from pyclust.prepare.scale import Scale
 from pyclust.spec.load import SpecFile
 from pyclust.table import read as tables
 from pyclust.table.batches import Batches
@@ -34,8 +33,9 @@ def read(spec_file: SpecFile) -> Source:
 def _read_table(spec_file: SpecFile) -> Source:
     spec, data = spec_file.spec, spec_file.spec.data
     mentioned = [
-        *(name for step in spec.preprocess for name in step.reads()),
+        *(name for step in spec.steps for name in step.reads()),
         *spec.method().input_needs.columns,
+        *spec.method().input_needs.outside,
     ]
     with spec_file.origin.blaming("data", "query" if data.query else "path"):
         reading = tables.read(
@@ -46,7 +46,7 @@ def _read_table(spec_file: SpecFile) -> Source:
 
 def prepare(spec_file: SpecFile, source: Source) -> Prepared:
     spec, data = spec_file.spec, spec_file.spec.data
-    reads_id = any(data.id in step.reads() for step in spec.preprocess)
+    reads_id = any(data.id in step.reads() for step in spec.steps)
     table = from_frame(
         source.frame if reads_id else source.frame.drop(columns=source.id_column or [])
     )
@@ -61,7 +61,7 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
         roles = infer_roles(
             batches.select([name for name in kinds if name not in (*others, *described)]),
             [*declared, *needs.columns],
-            needed=[name for step in spec.preprocess for name in step.changes()],
+            needed=[name for step in spec.steps for name in step.changes()],
             flags=needs.flags,
             constants=needs.constants,
         )
@@ -69,10 +69,13 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
     except InputError as error:
         raise InputError(f"{spec_file.source_name}: {error}") from None
 
+    for step in needs.steps:
+        with spec_file.origin.blaming("algorithm"):
+            preparer.add(step)
     for index, step in enumerate(spec.preprocess):
         with spec_file.origin.blaming("preprocess", index):
             preparer.add(step)
-    prepared = preparer.finish(needs.columns, constants=needs.constants)
+    prepared = needs.finish(preparer)
     if source.subject is None:
         _check_inputs(spec_file, prepared)
     if spec.has_graph:
@@ -88,9 +91,7 @@ def _check_inputs(spec_file: SpecFile, prepared: Prepared) -> None:
         "algorithm", *(["distance"] if method.input_needs.columns else [])
     ):
         method.check(prepared.inputs)
-    if method.standardises and any(
-        isinstance(step, Scale) and step.groups for step in spec_file.spec.preprocess
-    ):
+    if method.standardises and scale_groups(spec_file) not in ({}, getattr(method, "groups", {})):
         prepared.notes.append(
             "The weights of the scale step's groups have no effect: this method "
             "standardises each column itself."

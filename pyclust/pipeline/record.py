@@ -78,7 +78,7 @@ def _resolved_spec(
     kinds = {
         name: kind for name, kind in prepared.shown.kinds.items() if name in source.frame
     } | data.declared_kinds()
-    named_by_steps = {name for step in spec.preprocess for name in step.reads()}
+    named_by_steps = {name for step in spec.steps for name in step.reads()}
     ignored = [
         name
         for name in prepared.roles.ignorable()

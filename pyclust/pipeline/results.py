@@ -4,8 +4,10 @@ from pyclust.evaluate.assumptions import assumption_warnings
 from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
+from pyclust.explain.rules import Rules
 from pyclust.methods.clustering import Assignment, Clustering
 from pyclust.methods.mcdc.method import McdcClustering
+from pyclust.methods.recursive.method import RecursiveClustering
 from pyclust.methods.roundtrip.method import RoundTripMethod
 from pyclust.pipeline.inputs import column_report
 from pyclust.pipeline.source import Source, of_kept_rows, settled_method
@@ -19,7 +21,7 @@ def fit(spec_file: SpecFile, source: Source, prepared: Prepared) -> Clustering:
     with spec_file.origin.blaming("algorithm"):
         if source.subject is not None and isinstance(method, RoundTripMethod):
             return method.cluster_subject(source.subject)
-        return method.cluster(prepared.inputs)
+        return method.cluster_prepared(prepared)
 
 
 def label(source: Source, prepared: Prepared, clustering: Clustering) -> Assignment:
@@ -41,6 +43,13 @@ def evaluate(
     return [*reading.notes, *reading.warnings, *prepared.notes, *clustering.warnings, *assumptions]
 
 
+def find_rules(spec_file: SpecFile, prepared: Prepared, clustering: Clustering) -> Rules:
+    if isinstance(clustering, RecursiveClustering):
+        return Rules.exact(clustering.model.tree, clustering.ranking)
+    spec = spec_file.spec
+    return Rules.explaining(prepared.readable, [clustering.labels], spec.rules, spec.method().seed)
+
+
 def explain(
     spec_file: SpecFile,
     source: Source,
@@ -49,6 +58,7 @@ def explain(
     assignment: Assignment,
     warnings: list[str],
     graph: GraphFindings | None,
+    rules: Rules | None,
 ) -> ReportContent:
     spec, model = spec_file.spec, clustering.model
     (table,) = prepared.shown
@@ -75,4 +85,5 @@ def explain(
         warnings=[*warnings, *(graph.warnings if graph else ())],
         graph=graph,
         nesting=nesting,
+        rules=rules,
     )

@@ -43,9 +43,11 @@ def run_steps(
         clustering = step("fit", results.fit, spec_file, source, prepared)
         assignment = step("label", results.label, source, prepared, clustering)
         warnings = step("evaluate", results.evaluate, spec_file, source, prepared, clustering)
-        graph = None
+        graph = rules = None
         if spec_file.spec.has_graph:
             graph = step("graph", graph_analysis.analyse, spec_file, source, prepared, clustering)
+        if source.subject is None:
+            rules = step("rules", results.find_rules, spec_file, prepared, clustering)
         content = step(
             "explain",
             results.explain,
@@ -56,6 +58,7 @@ def run_steps(
             assignment,
             warnings,
             graph,
+            rules,
         )
         page = step("report", render_report, content)
         return step(

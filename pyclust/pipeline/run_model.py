@@ -12,6 +12,7 @@ from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError, warn
 from pyclust.base.records import Record
 from pyclust.methods.mcdc.model import McdcModel
+from pyclust.methods.recursive.model import RecursiveModel
 from pyclust.methods.roundtrip.model import RoundTripModel
 from pyclust.methods.twostep.model import TwoStepModel
 from pyclust.prepare.preparation import Preparation
@@ -29,7 +30,9 @@ class RunModel(Record):
     format_version: Literal[1] = 1
     reading: ReadOptions  # of the training data
     preparation: Preparation
-    clusters: Annotated[TwoStepModel | RoundTripModel | McdcModel, Field(discriminator="method")]
+    clusters: Annotated[
+        TwoStepModel | RoundTripModel | McdcModel | RecursiveModel, Field(discriminator="method")
+    ]
 
     def predict(self, rows: Any) -> Integers:
         """The label of each row of a DataFrame or a file. Columns match by name.

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyclust.methods.clustering import Method
 from pyclust.prepare.preparation import Prepared
+from pyclust.prepare.scale import Group, Scale
 from pyclust.spec.load import SpecFile
 from pyclust.table.cells.survey import Wanted
 from pyclust.table.read import Query, Reading
@@ -63,12 +64,19 @@ def fingerprint(origin: Path | Query, frame: pd.DataFrame) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def scale_groups(spec_file: SpecFile) -> dict[str, Group]:
+    steps = (step for step in spec_file.spec.preprocess if isinstance(step, Scale))
+    return {name: group for step in steps for name, group in step.groups.items()}
+
+
 def settled_method(spec_file: SpecFile, prepared: Prepared) -> Method:
     """With the options resolved that depend on the input."""
     spec = spec_file.spec
     method: Any = spec.method()
     if spec.data.kind == "edges":
         method = replace(method, metric="cosine")
+    if spec.algorithm.method == "recursive" and not method.groups:
+        method = replace(method, groups=scale_groups(spec_file) or None)
     is_scaled = any(step.step in ("scale", "pca") for step in spec.preprocess)
     return method.for_input(
         prepared.inputs.kinds, has_own_scales=is_scaled or spec.data.kind != "table"

@@ -38,7 +38,7 @@ class Impute(ColumnStep):
 
     def fit(self, workspace: Workspace) -> Change:
         summary = workspace.batches.select(workspace.choose(self.columns, None)).summary
-        change = Change()
+        change = Change(obscures=self.value is None)
         for name, number in self._numbers(workspace, list(summary.numbers)).items():
             change.set(name, call("coalesce", column(name), number), f"blanks become {number:g}")
         for name, counts in summary.categories.items():

@@ -31,7 +31,7 @@ class Ordinal(ColumnStep):
         if len(set(self.order)) < len(self.order):
             raise InputError("order names a level twice. Keep one.")
         ranks = {level: float(rank) for rank, level in enumerate(self.order, 1)}
-        change = Change()
+        change = Change(obscures=True)
         for name in workspace.choose(self.columns, "category"):
             levels = workspace.batches.summary.categories[name].commonest()
             places = find_levels(levels, self.order)
@@ -93,7 +93,7 @@ class TargetEncode(ColumnStep):
 
     def fit(self, workspace: Workspace) -> Change:
         [target] = workspace.choose([self.target], None)
-        change = Change()
+        change = Change(obscures=True)
         for name in workspace.choose(self.columns, "category"):
             if name != target:
                 change.set(

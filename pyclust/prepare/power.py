@@ -41,6 +41,11 @@ def _best_power(distribution: Distribution, offset: float | None) -> float:
     return round(float(best.x), 3)
 
 
+def offset_for_zeros(distribution: Distribution) -> float:
+    positives = distribution.above(0)
+    return 1.0 if positives.empty else float(positives.quantiles(0.05)[0])
+
+
 class _OnPositives(ColumnStep):
     offset: float | None = Field(
         default=None,
@@ -53,14 +58,7 @@ class _OnPositives(ColumnStep):
     ) -> tuple[Expression, float]:
         least, offset = float(moments.minima[0]), self.offset
         if offset is None:
-            positives = distribution.above(0)
-            offset = (
-                0.0
-                if least != 0
-                else 1.0
-                if positives.empty
-                else float(positives.quantiles(0.05)[0])
-            )
+            offset = offset_for_zeros(distribution) if least == 0 else 0.0
         if not 0 < least + offset < np.inf:
             raise InputError(
                 f"'{name}' is empty."
@@ -79,7 +77,7 @@ class Log(_OnPositives):
     step: Literal["log"]
 
     def fit(self, workspace: Workspace) -> Change:
-        change = Change()
+        change = Change(obscures=True)
         for name, distribution, moments in workspace.numbers(self.columns):
             positive, offset = self._made_positive(name, distribution, moments)
             change.set(name, _box_cox(positive, 0), f"log(x + {offset:g})" if offset else "log(x)")
@@ -92,7 +90,7 @@ class BoxCox(_OnPositives):
     step: Literal["box_cox"]
 
     def fit(self, workspace: Workspace) -> Change:
-        change = Change()
+        change = Change(obscures=True)
         for name, distribution, moments in workspace.numbers(self.columns):
             positive, offset = self._made_positive(name, distribution, moments)
             power = _best_power(distribution, offset)
@@ -112,7 +110,7 @@ class YeoJohnson(ColumnStep):
     step: Literal["yeo_johnson"]
 
     def fit(self, workspace: Workspace) -> Change:
-        change = Change()
+        change = Change(obscures=True)
         for name, distribution, _ in workspace.numbers(self.columns):
             power, value = _best_power(distribution, None), column(name)
             upper = _box_cox(call("add", value, 1), power)

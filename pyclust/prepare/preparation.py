@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.records import Record
 from pyclust.base.wording import counted
 from pyclust.expression.tree import call, column, columns_in
+from pyclust.prepare.formulas import Formula
 from pyclust.prepare.step import Change, Step, Transform, Workspace
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind, Table
@@ -42,6 +43,10 @@ class Preparation(Record):
 class Prepared:
     preparation: Preparation
     inputs: Batches
+    measured: Batches  # the columns after all steps, which are the inputs unless rules are sought
+    # What rules speak of: the same columns before any step that changed their units.
+    readable_preparation: Preparation
+    readable: Batches
     # The kept rows in the units that users know: each column as it was read, or first computed.
     shown: Batches
     described: list[str]  # those of `shown` that are only described
@@ -49,6 +54,9 @@ class Prepared:
     roles: Roles
     treatments: dict[str, list[str]]
     notes: list[str]
+
+    def for_rules(self) -> "Prepared":
+        return replace(self, preparation=self.readable_preparation, inputs=self.readable)
 
 
 class Preparer:
@@ -61,6 +69,8 @@ class Preparer:
         self._roles = Roles(dict(roles.inputs), dict(roles.set_aside))
         self._inputs, self._described = list(roles.inputs), list(described)
         self._ever_inputs = list(roles.inputs)
+        self._readable = list(roles.inputs)
+        self._originals: dict[str, str] = {}  # for an obscured column, the name of its copy
         self._day_counts: dict[str, str] = {}
         self._reference_date: str | None = None
         self._transforms: list[Transform] = []
@@ -95,6 +105,7 @@ class Preparer:
         ]
         for name in new:
             self._roles.set_aside.pop(name, None)
+        self._keep_readable(step, change, new)
         self._apply(change)
         self._inputs = [name for name in (*self._inputs, *new) if name not in change.retired]
         self._ever_inputs += new
@@ -118,9 +129,12 @@ class Preparer:
         for name, reason in roles.set_aside.items():
             self._treatments[name].append(EXPLANATIONS[reason])
         shown = [name for name in self._ever_inputs if name not in roles.set_aside]
+        inputs = inputs.select(list(roles.inputs))
         return Prepared(
-            self._pruned(list(roles.inputs)),
-            inputs.select(list(roles.inputs)),
+            self._pruned(self._transforms, list(roles.inputs)),
+            inputs,
+            inputs,
+            *self._readable_columns([*roles.set_aside, *self._described], inputs),
             self._shown.select([*shown, *self._described]),
             self._described,
             self._rows,
@@ -128,6 +142,36 @@ class Preparer:
             dict(self._treatments),
             [*roles.notes(), *self._notes],
         )
+
+    def _keep_readable(self, step: Step, change: Change, new: list[str]) -> None:
+        if not change.obscures:
+            self._readable = [
+                name for name in (*self._readable, *new) if name not in change.retired
+            ]
+            if isinstance(step, Formula):
+                self._originals.pop(step.name, None)
+            return
+        copies = {
+            name: self._workspace().require_new(f"{name} before step {len(self._transforms)}")
+            for name in self._readable
+            if name in change.columns and name not in self._originals
+        }
+        self._originals |= copies
+        copying = Transform(columns={copy: column(name) for name, copy in copies.items()})
+        self._transforms.append(copying)
+        self._batches = self._batches.map(lambda table: copying.apply(table)[0])
+
+    def _readable_columns(
+        self, unwanted: list[str], inputs: Batches
+    ) -> tuple[Preparation, Batches]:
+        names = [name for name in self._readable if name not in unwanted]
+        restoring = Transform(
+            columns={name: column(copy) for name, copy in self._originals.items()}
+        )
+        readable = inputs
+        if self._originals or names != list(inputs.kinds):
+            readable = self._batches.map(lambda table: restoring.apply(table)[0].select(names))
+        return self._pruned([*self._transforms, restoring], names), readable
 
     def _add_day_counts(self, dates: list[str]) -> None:
         change, reference = Change(), self._reference_date
@@ -139,7 +183,7 @@ class Preparer:
             days = call("subtract", float(np.datetime64(reference, "D").astype(int)), column(name))
             change.columns[self._day_counts[name]] = days
         self._apply(change)
-        for names in (self._inputs, self._ever_inputs, self._described):
+        for names in (self._inputs, self._ever_inputs, self._readable, self._described):
             names[:] = [self._day_counts.get(name, name) for name in names]
 
     def _workspace(self) -> Workspace:
@@ -168,9 +212,9 @@ class Preparer:
                 f"A filter left out {counted(left_out, 'row')}, which have the label -1."
             )
 
-    def _pruned(self, inputs: list[str]) -> Preparation:
+    def _pruned(self, steps: list[Transform], inputs: list[str]) -> Preparation:
         needed, transforms = set(inputs), []
-        for transform in reversed(self._transforms):
+        for transform in reversed(steps):
             columns = {name: each for name, each in transform.columns.items() if name in needed}
             expressions = [*columns.values(), *([transform.keep] if transform.keep else [])]
             needed = (needed - set(columns)) | {

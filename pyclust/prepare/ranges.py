@@ -31,7 +31,7 @@ class Clip(ColumnStep):
     def fit(self, workspace: Workspace) -> Change:
         if self.lower is not None and self.upper is not None and self.lower > self.upper:
             raise InputError(f"lower ({self.lower:g}) is above upper ({self.upper:g}). Swap them.")
-        change = Change()
+        change = Change(obscures=True)
         for name, distribution, _ in workspace.numbers(self.columns):
             lower, upper = self.lower, self.upper
             if lower is None and upper is None and not distribution.empty:

@@ -60,6 +60,7 @@ class Pca(ColumnStep):
         change = Change(
             treatments=dict.fromkeys(coding.numbers, "replaced by principal components"),
             retired=list(coding.numbers),
+            obscures=True,
         )
         for number, (axis, share) in enumerate(zip(axes[:count], shares, strict=False), 1):
             if share < 1e-12:  # rounding error, which a method would blow up to full size

@@ -1,6 +1,7 @@
 """Putting numbers on a common scale."""
 
 import math
+from collections.abc import Iterable
 from typing import Literal, Self
 
 import numpy as np
@@ -46,14 +47,30 @@ def unseen_deviation(moments: Moments) -> float:
 class Group(Settings):
     """Columns that count together."""
 
-    columns: Texts = Field(min_length=1, description="The group's numeric columns.")
+    columns: Texts = Field(min_length=1, description="The group's columns.")
     weight: float = Field(
         default=1, gt=0, le=1e6, description="How much the group counts, beside the others."
     )
 
 
+def group_factors(
+    names: Iterable[str], groups: Iterable[tuple[list[str], float]]
+) -> dict[str, float]:
+    """What to multiply standardised columns by, given each group's columns and weight."""
+    variances = dict.fromkeys(names, 1.0)
+    grouped: set[str] = set()
+    for members, weight in groups:
+        if repeated := grouped.intersection(members):
+            raise InputError(f"{quoted(sorted(repeated))} can be in only one group.")
+        grouped.update(members)
+        variances |= dict.fromkeys(members, weight / len(members))
+    # The total variance stays as it would be without groups.
+    total = math.fsum(variances.values())
+    return {name: math.sqrt(each * len(variances) / total) for name, each in variances.items()}
+
+
 class Scale(ColumnStep):
-    """Centres and scales numbers. TwoStep and the mixed distance ignore this, as they scale too."""
+    """Centres and scales numbers. Only Round-Trip kNN heeds this; the tree takes its groups."""
 
     step: Literal["scale"]
     method: Literal["standard", "robust"] = Field(
@@ -72,23 +89,15 @@ class Scale(ColumnStep):
         return [*self.columns, *(name for group in self.groups.values() for name in group.columns)]
 
     def fit(self, workspace: Workspace) -> Change:
-        variances = dict.fromkeys(workspace.choose(self.columns, "number"), 1.0)
-        grouped: set[str] = set()
-        for group in self.groups.values():
-            names = workspace.choose(group.columns, "number")
-            if repeated := grouped.intersection(names):
-                raise InputError(f"{quoted(sorted(repeated))} can be in only one group.")
-            grouped.update(names)
-            variances |= dict.fromkeys(names, group.weight / len(names))
-
-        change = Change()
+        groups = [
+            (workspace.choose(each.columns, "number"), each.weight) for each in self.groups.values()
+        ]
+        factors = group_factors(workspace.choose(self.columns, "number"), groups)
+        change = Change(obscures=True)
         measure = Units.standard if self.method == "standard" else Units.robust
-        for name, distribution, moments in workspace.numbers(list(variances)):
+        for name, distribution, moments in workspace.numbers(list(factors)):
             units = measure(distribution, moments)
-            # The total variance stays as it would be without groups.
-            scale = units.scale / math.sqrt(
-                variances[name] * len(variances) / math.fsum(variances.values())
-            )
+            scale = units.scale / factors[name]
             change.set(
                 name,
                 call("divide", call("subtract", column(name), units.centre), scale),

@@ -48,6 +48,8 @@ class Change:
     retired: list[str] = field(default_factory=list)  # no longer inputs
     keep: Expression | None = None
     notes: list[str] = field(default_factory=list)
+    # Whether a rule should rather speak of the columns as they were, such as before a logarithm.
+    obscures: bool = False
 
     def set(self, name: str, expression: Expression, treatment: str) -> None:
         self.columns[name], self.treatments[name] = expression, treatment

@@ -1,6 +1,7 @@
 """Everything that a report shows, as data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -8,7 +9,9 @@ from pyclust.base.arrays import Integers
 from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
+from pyclust.explain.rules import Rules
 from pyclust.methods.clustering import Clustering
+from pyclust.report.tree_chart import MOST_LEAVES_DRAWN, tree_chart
 from pyclust.table.columns import Table
 
 
@@ -27,6 +30,14 @@ class ReportContent:
     warnings: list[str]
     graph: GraphFindings | None
     nesting: Nesting | None
+    rules: Rules | None
+
+    @cached_property
+    def tree_picture(self) -> str | None:
+        """As SVG."""
+        if self.rules and self.rules.is_exact and 1 < len(self.rules.table) <= MOST_LEAVES_DRAWN:
+            return tree_chart(self.rules.tree)
+        return None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {
@@ -36,6 +47,7 @@ class ReportContent:
             "importance": self.clustering.importance.rename_axis("column").reset_index(),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
+            **(self.rules.tables if self.rules else {}),
             **(self.graph.tables if self.graph else {}),
             **(self.nesting.tables if self.nesting else {}),
         }

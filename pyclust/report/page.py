@@ -4,7 +4,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pyclust.base.version import __version__
-from pyclust.base.wording import counted
+from pyclust.base.wording import counted, listed
+from pyclust.explain.profiles import segment_name
 from pyclust.methods.importance import column_importance
 from pyclust.report import charts, graph_charts, nesting_charts
 from pyclust.report.content import ReportContent
@@ -17,6 +18,7 @@ _MOST_COLUMNS = 40
 _MOST_LISTED = 50
 
 _CRITERIA_HEADINGS = {
+    "added": "Added",
     "between": "Columns between",
     "within": "Columns within",
     "change": "Change",
@@ -38,7 +40,13 @@ def render_report(content: ReportContent) -> str:
         lstrip_blocks=True,
     )
     templates.filters.update(
-        colour=colour_of, counted=counted, missing=pd.isna, number=number, percent=percent
+        colour=colour_of,
+        counted=counted,
+        missing=pd.isna,
+        number=number,
+        percent=percent,
+        listed=listed,
+        segment_name=segment_name,
     )
 
     choice, importance = content.clustering.choice, content.clustering.importance
@@ -67,6 +75,7 @@ def render_report(content: ReportContent) -> str:
         },
         criterion_curve=charts.criterion_curve(choice),
         scatter=charts.scatter(content.table, axes, content.labels) if axes else None,
+        tree=content.tree_picture,
         icicle=_icicle(content),
         stage_curves=content.nesting
         and nesting_charts.stage_curves(content.nesting.tables["stages"]),

@@ -7,10 +7,13 @@ from pydantic import AfterValidator, Field
 
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
+from pyclust.explain.rule_search import RuleOptions
 from pyclust.methods.clustering import Method
 from pyclust.methods.mcdc.method import McdcMethod
+from pyclust.methods.recursive.method import RecursiveMethod
 from pyclust.methods.roundtrip.method import RoundTripMethod
 from pyclust.methods.twostep.method import TwoStepMethod
+from pyclust.prepare.step import Step
 from pyclust.prepare.steps import AnyStep
 from pyclust.spec.data import Data
 
@@ -19,6 +22,7 @@ METHODS: dict[str, type[Method]] = {
     "twostep": TwoStepMethod,
     "roundtrip": RoundTripMethod,
     "mcdc": McdcMethod,
+    "recursive": RecursiveMethod,
 }
 
 
@@ -54,6 +58,12 @@ class Mcdc(settings_model(McdcMethod)):  # type: ignore[misc]
     method: Literal["mcdc"] = Field(description="Selects this method.")
 
 
+class Recursive(settings_model(RecursiveMethod)):  # type: ignore[misc]
+    """The recursive tree: for segments that are themselves short business rules."""
+
+    method: Literal["recursive"] = Field(description="Selects this method.")
+
+
 class Spec(Settings):
     """A pyclust spec: which table to segment, and how."""
 
@@ -65,14 +75,20 @@ class Spec(Settings):
     preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
-    algorithm: Annotated[TwoStep | RoundTrip | Mcdc, Field(discriminator="method")]
+    algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive, Field(discriminator="method")]
     graph: GraphAnalysis = GraphAnalysis()
     checks: Checks = Checks()
+    rules: RuleOptions = RuleOptions()
     report: Report = Report(title=None)
 
     def method(self) -> Method:
         settings = dict(self.algorithm)
         return METHODS[settings.pop("method")](**settings).resolved()
+
+    @property
+    def steps(self) -> list[Step]:
+        """The method's own come first, as its options speak of the file's units."""
+        return [*self.method().input_needs.steps, *self.preprocess]
 
     @property
     def has_graph(self) -> bool:
@@ -82,5 +98,5 @@ class Spec(Settings):
     def described(self) -> list[str]:
         """A column that the result is judged or sliced by is never clustered on."""
         data = self.data
-        named = [*data.describe, *self.graph.outside_columns()]
+        named = [*data.describe, *self.graph.outside_columns(), *self.method().input_needs.outside]
         return [name for name in dict.fromkeys(named) if name not in (data.id, *data.ignore)]

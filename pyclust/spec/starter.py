@@ -34,7 +34,7 @@ data:
 #   - {{step: impute, columns: [some_column], value: 0}}
 
 algorithm:
-  method: twostep  # or roundtrip for any shape and for noise, or mcdc for nested categories
+  method: twostep  # or roundtrip (any shape), mcdc (nested categories), recursive (rules)
   n_clusters: auto  # or a number
 
 report:

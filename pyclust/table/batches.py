@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from pyclust.base.arrays import Integers
+from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.table.columns import Kind, Table, stack
 from pyclust.table.summary import Summary, summarise
@@ -65,3 +65,8 @@ class Batches:
             f"Column '{name}' holds {what} in row {row + 1}. "
             "Correct it, leave the cell blank, or leave the column out."
         )
+
+
+def group_sizes(labels: Sequence[Integers], groups: int) -> Floats:
+    """`labels` has an array per batch. NumPy's bincount would copy them."""
+    return Batches([Table({}, len(each)) for each in labels]).summarise_groups(labels, groups).rows

@@ -5,7 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from pyclust.base.arrays import Floats
+from pyclust.base.arrays import Floats, Integers
+
+
+def repeats_for(weights: Floats, most: int) -> Integers:
+    """Whole numbers in proportion to the weights, and with their sum unless that is over `most`."""
+    shrunk = weights * min(1, most / max(weights.sum(), 1))
+    return np.diff(shrunk.cumsum().round(), prepend=0).astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,7 @@ class Distribution:
 
     def repeated(self, most: int = 20_000) -> Floats:
         """The values as a plain sample of up to about `most`, for tools that take no weights."""
-        shrunk = self.weights * min(1, most / max(self.weights.sum(), 1))
-        return self.values.repeat(np.diff(shrunk.cumsum().round(), prepend=0).astype(np.intp))
+        return self.values.repeat(repeats_for(self.weights, most))
 
     def quantiles(self, *shares: float) -> Floats:
         """Where a share falls between two values, as an even count's median does, their middle."""

@@ -25,8 +25,8 @@ from pyclust.methods.mcdc.options import McdcOptions
 from pyclust.methods.mcdc.plain import Committee
 from pyclust.methods.mcdc.rare import find_groups
 from pyclust.methods.mcdc.search import Search
-from pyclust.methods.mcdc.settle import AllRows, sizes_of
-from pyclust.table.batches import Batches
+from pyclust.methods.mcdc.settle import AllRows
+from pyclust.table.batches import Batches, group_sizes
 from pyclust.table.sample import Sample, draw_sample
 
 _CROWDED_SHARE = 0.75  # of the seeds: with so many clusters left, more seeds might find more
@@ -69,7 +69,9 @@ class McdcMethod(McdcOptions):
             finest, finest_clusters = rows.settle(search.in_rows(search.main).followed_by(groups))
 
         summary = batches.summarise_groups(clusters, classes.size)
-        finest_sizes = summary.rows if finest is classes else sizes_of(finest_clusters, finest.size)
+        finest_sizes = (
+            summary.rows if finest is classes else group_sizes(finest_clusters, finest.size)
+        )
         model = McdcModel(
             coding=coding,
             classes=classes,

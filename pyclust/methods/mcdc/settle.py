@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyclust.base.arrays import Floats, Integers
+from pyclust.base.arrays import Integers
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.plain import Committee
-from pyclust.table.batches import Batches
-from pyclust.table.columns import Table
+from pyclust.table.batches import Batches, group_sizes
 
 _ROUNDS_ON_ALL_ROWS = 2
 
@@ -28,7 +27,7 @@ class AllRows:
             refined = refined.memberships_of(map(self.coding.view, self.binned))
         for each in (refined, classes):  # the rounds are dropped if they empty a cluster
             clusters = [each.best(self.coding.view(table)) for table in self.binned]
-            if (sizes := sizes_of(clusters, each.size)).all():
+            if (sizes := group_sizes(clusters, each.size)).all():
                 return each, clusters
         return replace(self, is_sampled=False).settle(classes.take(np.flatnonzero(sizes)))
 
@@ -36,12 +35,7 @@ class AllRows:
         self, committee: Committee, like: Classes
     ) -> tuple[Committee, Classes, list[Integers]]:
         clusters = [committee.best(self.coding.view(table), table.rows) for table in self.binned]
-        if not (sizes := sizes_of(clusters, len(committee.modes))).all():
+        if not (sizes := group_sizes(clusters, len(committee.modes))).all():
             return self.settle_plain(committee.take(np.flatnonzero(sizes)), like)
         level_counts = self.coding.level_counts(self.binned.summarise_groups(clusters, len(sizes)))
         return committee, like.replace(counts=sizes, level_counts=level_counts), clusters
-
-
-def sizes_of(clusters: list[Integers], count: int) -> Floats:
-    bare = Batches([Table({}, len(each)) for each in clusters])  # bincount would copy the labels
-    return bare.summarise_groups(clusters, count).rows

@@ -1,0 +1,114 @@
+"""Rules for any labels, and how well they hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+from pyclust.explain.rule_search import RuleOptions, fit_rules
+from pyclust.methods.clustering import NOISE
+from pyclust.methods.recursive.tables import rule_table, split_table
+from pyclust.methods.rules.sample import SAMPLE_ROWS, RuleSample, draw_together, with_sizes
+from pyclust.methods.rules.tree import RuleTree
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Numbers, Table
+from pyclust.table.summary import Summary
+
+_FOLDS, _ENOUGH_HELD_OUT = 5, 1000
+_MOST_CELLS, _LEAST_SAMPLE_ROWS = 2_000_000, 2000
+
+
+@dataclass(frozen=True)
+class Rules:
+    tree: RuleTree
+    tables: dict[str, pd.DataFrame]
+    is_exact: bool  # the rules are the segments, for new rows too
+    agreement: float  # the share of all rows whose rule gives their label
+    fidelity: float  # the same for rows that the search did not see
+    unexplained: list[int]  # the labels that have no rule
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A line per rule."""
+        return self.tables["rules"]
+
+    @classmethod
+    def exact(cls, tree: RuleTree, ranking: pd.DataFrame) -> Self:
+        tables = {"rules": rule_table(tree), "splits": split_table(tree), "ranking": ranking}
+        return cls(tree, tables, True, 1, 1, [])
+
+    @classmethod
+    def explaining(
+        cls, batches: Batches, labels: Sequence[Integers], options: RuleOptions, seed: int
+    ) -> Self:
+        """`labels` has an array per batch."""
+        size = int(
+            np.clip(_MOST_CELLS // max(len(batches.kinds), 1), _LEAST_SAMPLE_ROWS, SAMPLE_ROWS)
+        )
+        beside = Batches([Table({"label": Numbers(each)}, len(each)) for each in labels])
+        sample, sampled = draw_together([batches, beside], size, seed)
+        sampled_labels = sampled.numbers["label"].values
+        tree = fit_rules(RuleSample.of(sample, batches.summary), sampled_labels, options)
+
+        shape = len(tree.nodes), max(each.max(initial=0) for each in labels) + 1 - NOISE
+        counts = sum(
+            np.bincount(tree.leaves_of(table) * shape[1] + (each - NOISE), minlength=np.prod(shape))
+            for table, each in zip(batches, labels, strict=True)
+        )
+        counts = np.reshape(counts, shape)
+        tree = with_sizes(tree, counts.sum(axis=1))
+        rules, sizes = tree.rules(), counts.sum(axis=0)
+        right = [counts[rule.node, rule.label - NOISE] for rule in rules]
+
+        if batches.rows >= 2 * sample.rows:
+            fidelity = (sum(right) - _rows_right(tree, sample, sampled_labels)) / (
+                batches.rows - sample.rows
+            )
+        else:
+            fidelity = _cross_validated(sample, sampled_labels, batches.summary, options)
+        explained = {rule.label for rule in rules}
+        return cls(
+            tree,
+            {"rules": _table(tree, right, [sizes[rule.label - NOISE] for rule in rules])},
+            False,
+            float(sum(right) / batches.rows),
+            float(min(fidelity, 1)),
+            [
+                label
+                for label in range(shape[1] + NOISE)
+                if sizes[label - NOISE] and label not in explained
+            ],
+        )
+
+
+def _table(tree: RuleTree, rows_right: list[int], segment_rows: list[int]) -> pd.DataFrame:
+    lines = [
+        (rule.label, tree.text(*rule.conditions), tree.nodes[rule.node].rows)
+        for rule in tree.rules()
+    ]
+    table = pd.DataFrame(lines, columns=["cluster", "rule", "rows"])
+    return table.assign(
+        precision=rows_right / table["rows"], coverage=np.divide(rows_right, segment_rows)
+    )
+
+
+def _rows_right(tree: RuleTree, table: Table, labels: Integers) -> int:
+    return int(np.sum(tree.labels_of(tree.leaves_of(table)) == labels))
+
+
+def _cross_validated(
+    sample: Table, labels: Integers, summary: Summary, options: RuleOptions
+) -> float:
+    """Rules are sought again without a fifth of the rows, until enough were held out."""
+    rows = np.arange(sample.rows)
+    right = tried = 0
+    for fold in range(min(_FOLDS, sample.rows)):
+        held_out, others = rows[fold::_FOLDS], rows[rows % _FOLDS != fold]
+        if tried < _ENOUGH_HELD_OUT and len(others):
+            tree = fit_rules(RuleSample.of(sample.take(others), summary), labels[others], options)
+            right += _rows_right(tree, sample.take(held_out), labels[held_out])
+            tried += len(held_out)
+    return right / tried if tried else np.nan

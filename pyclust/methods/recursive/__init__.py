@@ -1,0 +1,1 @@
+"""The recursive rule tree: segments that are themselves short rules."""

@@ -1,0 +1,146 @@
+"""A recursive tree's fit from start to end."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+from pyclust.base.errors import InputError
+from pyclust.base.execution import serial_linear_algebra
+from pyclust.base.wording import counted, suggestion
+from pyclust.methods.clustering import Clustering, ranks_by_size
+from pyclust.methods.recursive import remarks
+from pyclust.methods.recursive.count import grow_by_evidence, grow_to_count
+from pyclust.methods.recursive.evidence import Evidence
+from pyclust.methods.recursive.model import RecursiveModel
+from pyclust.methods.recursive.options import RecursiveOptions
+from pyclust.methods.recursive.search import Search
+from pyclust.methods.recursive.space import MOST_LEVELS, Space
+from pyclust.methods.recursive.tables import ranking_table
+from pyclust.methods.rules.branch import Branch
+from pyclust.methods.rules.sample import SAMPLE_ROWS, RuleSample, draw_together, with_sizes
+from pyclust.methods.rules.tree import RuleTree
+from pyclust.prepare.preparation import Prepared
+from pyclust.table.batches import Batches, group_sizes
+from pyclust.table.summary import Summary
+
+_MOST_CELLS, _LEAST_SAMPLE_ROWS = 4_000_000, 1000
+# Beside a count, the tests only offer a start and name the kinds of splits.
+_ROWS_TESTED_BESIDE_A_COUNT = 4096
+_ROWS_RANKED = 8192
+
+
+@dataclass
+class RecursiveClustering(Clustering):
+    model: RecursiveModel
+    ranking: pd.DataFrame = field(default_factory=pd.DataFrame)  # of the columns, per split
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RecursiveMethod(RecursiveOptions):
+    def cluster(self, batches: Batches) -> RecursiveClustering:
+        return self._cluster(batches, batches, batches.select([]))
+
+    def cluster_prepared(self, prepared: Prepared) -> RecursiveClustering:
+        names = [
+            name
+            for name in prepared.described
+            if self.target in (name, name.removeprefix("days_since_"))
+        ]
+        return self._cluster(prepared.inputs, prepared.measured, prepared.shown.select(names))
+
+    def check(self, batches: Batches) -> None:
+        grouped = (name for group in (self.groups or {}).values() for name in group.columns)
+        for name in (*grouped, *(self.never_log or ())):
+            if name not in batches.kinds and f"days_since_{name}" not in batches.kinds:
+                raise InputError(
+                    f"'{name}' is not an input column. {suggestion(name, batches.kinds)}"
+                )
+
+    def _cluster(
+        self, readable: Batches, measured: Batches, target: Batches
+    ) -> RecursiveClustering:
+        """Rules read the first table, and should make the leaves alike in the other two."""
+        self.check(readable)
+        rows, least_rows = readable.rows, self.least_rows(readable.rows)
+        size = self.sample_rows(rows, _usual_sample_rows(measured.summary))
+        table, measures, targets = draw_together([readable, measured, target], size, self.seed)
+        sample = RuleSample.of(table, readable.summary)
+        least_sampled = _in_sample(least_rows, table.rows / rows)
+
+        with serial_linear_algebra():
+            space = own_space = Space.of(measures, self)
+            for column in targets.columns.values():
+                space = space.with_target(column, self.target_weight)
+            is_auto = self.n_clusters == "auto" and not self.target
+            tested = table.rows if is_auto else _ROWS_TESTED_BESIDE_A_COUNT
+            evidence = Evidence.of(sample, own_space, self, tested, least_sampled)
+            search = Search(sample, space, least_sampled, self.seed)
+            grown = (grow_by_evidence if is_auto else grow_to_count)(search, evidence, self)
+            root = grown.root
+            leaves, sizes = _settle(root, sample, readable, least_rows, least_sampled)
+            evidence.judge(root)
+            tree = _finished(root, sample, space, sizes)
+            choice = grown.choice(len(root.leaves()), search.explained(root.for_core()))
+
+        labels = [tree.labels_of(each) for each in leaves]
+        model = RecursiveModel(tree=tree, measures=remarks.treatments(own_space, measures))
+        facts = [f"The rules were sought in a sample of {counted(table.rows, 'row')}."] * (
+            table.rows < rows
+        )
+        return RecursiveClustering(
+            model,
+            np.concatenate(labels),
+            readable.summarise_groups(labels, model.n_clusters),
+            choice,
+            list(remarks.warnings(tree, choice, own_space, self)),
+            facts,
+            ranking_table(tree, table.take(sample.all_rows[:_ROWS_RANKED])),
+        )
+
+
+def _usual_sample_rows(summary: Summary) -> int:
+    levels = (each.distinct for each in summary.categories.values())
+    width = len(summary.numbers) + sum(each for each in levels if each <= MOST_LEVELS)
+    return int(np.clip(_MOST_CELLS // max(width, 1), _LEAST_SAMPLE_ROWS, SAMPLE_ROWS))
+
+
+def _in_sample(least_rows: int, share: float) -> int:
+    """So many sampled rows are unlikely to stand for fewer than `least_rows`."""
+    expected = least_rows * share
+    return math.ceil(expected + 2 * math.sqrt(expected * (1 - share)))
+
+
+def _settle(
+    root: Branch, sample: RuleSample, batches: Batches, least_rows: int, least_sampled: int
+) -> tuple[list[Integers], Integers]:
+    """Rounds the thresholds, and removes any leaf that has too few of all rows.
+
+    Returns each batch's nodes, and the rows per node.
+    """
+    while True:
+        sample.round_thresholds(root, least_sampled)
+        tree, places = sample.rule_tree(root), root.places()
+        leaves = [tree.leaves_of(table) for table in batches]
+        sizes = group_sizes(leaves, len(places)).astype(np.int64)
+        smallest = min(root.leaves(), key=lambda each: sizes[places[each]])
+        if smallest is root or sizes[places[smallest]] >= least_rows:
+            return leaves, sizes
+        parent = next(each for each in places if smallest in each.children)
+        parent.become(next(each for each in parent.children if each is not smallest))
+
+
+def _finished(root: Branch, sample: RuleSample, space: Space, sizes: Integers) -> RuleTree:
+    tree, branches = with_sizes(sample.rule_tree(root), sizes), list(root.walk())
+    leaves = [place for place, each in enumerate(branches) if not each.children]
+    labels = dict(zip(leaves, ranks_by_size(sizes[leaves]).tolist(), strict=True))
+    return tree.replace(
+        nodes=[
+            node.replace(gain=space.gain(*(child.rows for child in branch.children)))
+            if branch.children
+            else node.replace(stop=node.stop or "count", label=labels[place])
+            for place, (node, branch) in enumerate(zip(tree.nodes, branches, strict=True))
+        ]
+    )

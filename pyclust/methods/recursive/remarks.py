@@ -1,0 +1,76 @@
+"""What the user should know about a fitted tree."""
+
+from collections.abc import Iterator
+
+from pyclust.base.wording import counted
+from pyclust.methods.clustering import CountChoice
+from pyclust.methods.recursive.count import NO_GAPS
+from pyclust.methods.recursive.options import READABLE_DEPTH, RecursiveOptions
+from pyclust.methods.recursive.space import MOST_LEVELS, Space, is_outlier_flag
+from pyclust.methods.rules.tree import RuleTree
+from pyclust.table.columns import Table
+
+_LOPSIDED_SHARE, _SKEWED = 0.9, 1
+_MOST_ADVICE = 3
+
+
+def warnings(
+    tree: RuleTree, choice: CountChoice, space: Space, options: RecursiveOptions
+) -> Iterator[str]:
+    found, asked = choice.chosen, options.given_count
+    if choice.reason.startswith(NO_GAPS):
+        yield choice.reason
+    if asked and found < asked:
+        least_rows, depth = options.least_rows(tree.nodes[0].rows), options.depth_for(asked)
+        cause = (
+            "no leaf has two different parts "
+            f"of at least {counted(least_rows, 'row')} (min_samples_leaf)"
+        )
+        if any(rule.depth == depth for rule in tree.rules()):
+            cause = (
+                f"max_depth is {depth}"
+                if found == 2**depth
+                else f"within a max_depth of {depth}, {cause}"
+            )
+        yield f"Found {counted(found, 'cluster')}, not the {asked} asked for: {cause}."
+    if (longest := max(len(rule.conditions) for rule in tree.rules())) > READABLE_DEPTH:
+        yield (
+            f"The longest rule has {longest} conditions, which few will read. "
+            "Lower max_depth or n_clusters."
+        )
+    yield from list(_lopsided(tree, space))[:_MOST_ADVICE]
+
+
+def _lopsided(tree: RuleTree, space: Space) -> Iterator[str]:
+    for node in tree.nodes:
+        share = max(tree.nodes[node.yes].rows, tree.nodes[node.no].rows) / node.rows
+        if node.condition is None or share <= _LOPSIDED_SHARE:
+            continue
+        name = node.condition.column
+        advice = f"try without '{name}'"
+        if (measure := space.measures.get(name)) and abs(measure.skewness) > _SKEWED:
+            remedy = "clip it" if measure.is_logged else "take its logarithm"
+            advice = f"{remedy}, as its skewness is {measure.skewness:.1f}, or {advice}"
+        small = min(tree.nodes[node.yes].rows, tree.nodes[node.no].rows)
+        yield (
+            f"The split on '{name}' is lopsided: it sets {counted(small, 'row')} of {node.rows:,} "
+            "apart. If they are a real group, keep it, and lower min_samples_leaf to split it "
+            f"further. If not, {advice}."
+        )
+
+
+def treatments(space: Space, table: Table) -> dict[str, str]:
+    def treatment(name: str) -> str:
+        if name not in sources:
+            is_flag = is_outlier_flag(name) or name in space.measures
+            return (
+                "only for rules"
+                if is_flag
+                else f"only for rules, unless it has 2 to {MOST_LEVELS} levels"
+            )
+        if name not in space.measures or space.measures[name].is_flag:
+            return "one-hot"
+        return "on a log scale, standardised" if space.measures[name].is_logged else "standardised"
+
+    sources = set(space.sources)
+    return {name: treatment(name) for name in table.columns}

@@ -1,0 +1,177 @@
+"""The rows that rules are sought in, and the way from the search's cuts to conditions."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from pyclust import _core
+from pyclust.base.arrays import Integers
+from pyclust.base.execution import workers
+from pyclust.methods.rules.branch import SINGLE_LEAF, Branch, CoreTree
+from pyclust.methods.rules.conditions import Condition, Levels, Range
+from pyclust.methods.rules.rounding import round_threshold
+from pyclust.methods.rules.tree import BLANK_BIN, Node, RuleTree, with_known_levels
+from pyclust.prepare.coding import CategoryCoding
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Column, Table
+from pyclust.table.sample import draw_plain_sample
+from pyclust.table.summary import Summary
+
+SAMPLE_ROWS = 20_000
+STAGE = "Searching for rules"
+_BEAM_WIDTH, _MOST_CELLS_REFINED = 8, 100_000
+_MOST_LEVELS = _core.most_bins - 2  # blanks and all other levels have a bin each
+
+
+def draw_together(parts: list[Batches], size: int, seed: int) -> list[Table]:
+    """The same sampled rows of tables that lie side by side. They may share columns and names."""
+    first = [next(iter(each)) for each in parts]
+    homes: dict[int, str] = {}
+    names = [
+        {
+            name: homes.setdefault(id(column), f"{part} {name}")
+            for name, column in table.columns.items()
+        }
+        for part, table in enumerate(first)
+    ]
+
+    def joined(tables: tuple[Table, ...]) -> Table:
+        columns: dict[str, Column] = {}
+        for table, renaming in zip(tables, names, strict=True):
+            columns |= {home: table.columns[name] for name, home in renaming.items()}
+        return Table(columns, tables[0].rows)
+
+    sample = draw_plain_sample(
+        Batches([joined(each) for each in zip(*parts, strict=True)]), size, seed
+    )
+    return [
+        Table({name: sample.columns[home] for name, home in each.items()}, sample.rows)
+        for each in names
+    ]
+
+
+@dataclass(frozen=True)
+class RuleSample:
+    table: Table  # its categories have the known levels, and one more for all others
+    codings: dict[str, CategoryCoding]
+    with_blanks: list[str]
+
+    @classmethod
+    def of(cls, sample: Table, summary: Summary) -> Self:
+        """`summary` is of all rows."""
+        codings = {
+            name: CategoryCoding.pooled(counts, _MOST_LEVELS)
+            for name, counts in summary.categories.items()
+        }
+        table = with_known_levels(sample, {name: each.levels for name, each in codings.items()})
+        names = [*table.numbers, *table.categories]
+        return cls(table, codings, [name for name in names if summary.blanks(name).any()])
+
+    @cached_property
+    def names(self) -> list[str]:
+        """As the core counts the columns."""
+        return [*self.table.numbers, *self.table.categories]
+
+    @cached_property
+    def columns(self) -> _core.RuleColumns:
+        return _core.RuleColumns(self.table.view(), workers(STAGE))
+
+    @property
+    def all_rows(self) -> Integers:
+        return np.arange(self.table.rows, dtype=np.int32)
+
+    @property
+    def cells(self) -> int:
+        return self.table.rows * max(len(self.names), 1)
+
+    @property
+    def starts_refined(self) -> int:
+        """How many of a beam's trees are refined. A small table can afford all."""
+        return int(np.clip(_MOST_CELLS_REFINED // self.cells, 1, _BEAM_WIDTH))
+
+    def grow(
+        self,
+        targets: _core.Targets,
+        leaves: int,
+        depth: int,
+        least_rows: int,
+        start: CoreTree = SINGLE_LEAF,
+    ) -> list[list[CoreTree]]:
+        """The best trees for each count of leaves, from the start's to the last reached."""
+        width = _BEAM_WIDTH if start is SINGLE_LEAF else 1
+        return self.columns.grow(targets, start, leaves, depth, least_rows, width, workers(STAGE))
+
+    def branch(self, tree: CoreTree) -> Branch:
+        return Branch.of(tree, self.columns, self.all_rows)
+
+    def best_refined(
+        self, starts: list[CoreTree], targets: _core.Targets, least_rows: int, centre: _core.Centre
+    ) -> CoreTree:
+        """Of the starts that have the most leaves."""
+        columns, most = self.columns, max(map(len, starts))
+        by_cost = {
+            columns.cost(targets, each, centre): each for each in starts if len(each) == most
+        }
+        refined = [
+            columns.refine(targets, each, least_rows, centre, workers(STAGE))
+            for each in by_cost.values()
+        ]
+        return min(refined, key=lambda each: columns.cost(targets, each, centre))
+
+    def round_thresholds(self, root: Branch, least_rows: int) -> None:
+        """Also sends all sampled rows down the tree."""
+        root.rows = self.all_rows
+        for branch in root.walk():
+            if (cut := branch.cut) and (name := self.names[cut.column]) in self.table.numbers:
+                for each in branch.walk():
+                    each.send_rows_down(self.columns)
+                spare_rows = min(len(each.rows) for each in branch.leaves()) - least_rows
+                values = self.table.numbers[name].values[branch.rows]
+                threshold = round_threshold(values, cut.threshold, max(spare_rows, 0))
+                branch.cut = _core.Cut(cut.column, threshold, cut.left_bins)
+            branch.send_rows_down(self.columns)
+
+    def rule_tree(self, root: Branch) -> RuleTree:
+        """Its nodes are in the order of `root.walk()`, and still lack their rows and labels."""
+        places, nodes = root.places(), []
+        for branch in places:
+            fields: dict[str, Any] = {
+                "purity": branch.purity,
+                "kind": branch.kind,
+                "stop": branch.stop,
+            }
+            if branch.cut:
+                condition, is_left = self._condition(branch.cut)
+                yes, no = branch.children[:: 1 if is_left else -1]
+                fields |= {"condition": condition, "yes": places[yes], "no": places[no]}
+            nodes.append(Node(**fields))
+        return RuleTree(nodes=nodes, with_blanks=self.with_blanks)
+
+    def _condition(self, cut: _core.Cut) -> tuple[Condition, bool]:
+        """The side of the cut that new levels do not take, and whether that is the left."""
+        name, bins = self.names[cut.column], set(cut.left_bins)
+        if name in self.table.numbers:
+            high = cut.threshold if math.isfinite(cut.threshold) else None
+            return Range(column=name, high=high, blank=BLANK_BIN in bins), True
+        levels = self.codings[name].levels
+        left = Levels(
+            column=name,
+            passing=[level for each, level in enumerate(levels, 1) if each in bins],
+            failing=[level for each, level in enumerate(levels, 1) if each not in bins],
+            others=len(levels) + 1 in bins,
+            has_others=self.codings[name].has_pool,
+            blank=BLANK_BIN in bins,
+        )
+        return (left.negated(), False) if left.others else (left, True)
+
+
+def with_sizes(tree: RuleTree, leaf_rows: Integers) -> RuleTree:
+    """`leaf_rows` has an entry per node."""
+    nodes = list(tree.nodes)
+    for index, node in reversed(list(enumerate(nodes))):
+        rows = nodes[node.yes].rows + nodes[node.no].rows if node.condition else leaf_rows[index]
+        nodes[index] = node.replace(rows=int(rows))
+    return tree.replace(nodes=nodes)
