@@ -43,7 +43,7 @@ struct Bounds {
 
 struct Window {
     Index first, last;  // grid points
-    double most_density;
+    double least_density, most_density;
 };
 
 // Halves the window towards its sparsest part.
@@ -81,7 +81,7 @@ Valley find_valley(std::span<const double> sorted, const ValleyOptions& options)
             if (width <= 0) continue;
             peaks_before[last] = std::max(peaks_before[last], bounds.lower / width);
             peaks_after[first] = std::max(peaks_after[first], bounds.lower / width);
-            windows.push_back({first, last, bounds.upper / width});
+            windows.push_back({first, last, bounds.lower / width, bounds.upper / width});
         }
     }
     for (Index i = 1; i < points; ++i) {
@@ -92,13 +92,17 @@ Valley find_valley(std::span<const double> sorted, const ValleyOptions& options)
 
     Valley valley;
     const Window* deepest = nullptr;
+    double density_there = 0;
     for (const Window& window : windows) {
         const Index first = grid[window.first];
         const Index last = grid[window.last];
         if (first + 1 < options.least_rows || count - last < options.least_rows) continue;
-        if (options.through &&
-            (*options.through < sorted[first] || *options.through > sorted[last]))
-            continue;
+        if (options.through) {
+if (*options.through < sorted[first] || *options.through > sorted[last]) continue;
+// A wide window can be sparse for a gap elsewhere. The narrower ones, which came before, show that.
+density_there = std::max(density_there, window.least_density);
+if (window.most_density < density_there) continue;
+}
         const double peak = std::min(peaks_before[window.first], peaks_after[window.last]);
         if (window.most_density < valley.purity * peak) {
             valley.purity = window.most_density / peak;

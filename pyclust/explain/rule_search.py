@@ -15,6 +15,7 @@ from pyclust.methods.rules.tree import RuleTree
 MOST_RULES = 256
 _MOST_USUAL_RULES, _USUAL_DEPTH = 40, 6
 _LEAST_SHARE_MENDED = 0.002  # by a further rule, unless it is a segment's first
+_PRICE_OF_ROUNDING = 0.05  # the share by which a round threshold may raise the mistakes, at worst
 
 
 class RuleOptions(Settings):
@@ -47,7 +48,7 @@ def fit_rules(sample: RuleSample, labels: Integers, options: RuleOptions) -> Rul
     beam = sample.grow(targets, leaves, depth, 1)[-1][: sample.starts_refined]
     root = sample.branch(sample.best_refined(beam, targets, 1, _core.Centre.majority))
     _prune(root, codes, 0 if options.max_rules else _LEAST_SHARE_MENDED * len(codes))
-    sample.round_thresholds(root, 1)
+    sample.round_thresholds(root, 1, lambda branch: _PRICE_OF_ROUNDING * _rows_wrong(branch, codes))
 
     tree = sample.rule_tree(root)
     return tree.replace(
@@ -64,6 +65,10 @@ def _commonest(codes: Integers) -> tuple[int, int]:
     """And its rows."""
     counts = np.bincount(codes, minlength=1)
     return int(counts.argmax()), int(counts.max())
+
+
+def _rows_wrong(branch: Branch, codes: Integers) -> int:
+    return len(branch.rows) - sum(_commonest(codes[leaf.rows])[1] for leaf in branch.leaves())
 
 
 def _prune(root: Branch, codes: Integers, least_rows: float) -> None:

@@ -30,6 +30,8 @@ _MOST_CELLS, _LEAST_SAMPLE_ROWS = 4_000_000, 1000
 # Beside a count, the tests only offer a start and name the kinds of splits.
 _ROWS_TESTED_BESIDE_A_COUNT = 4096
 _ROWS_RANKED = 8192
+# Chance moves the best cut of a continuum by more than a round threshold does.
+_MOVABLE_SHARE, _LEAST_ROWS_TO_MOVE = 0.01, 1000
 
 
 @dataclass
@@ -120,8 +122,9 @@ def _settle(
 
     Returns each batch's nodes, and the rows per node.
     """
+    movable = _MOVABLE_SHARE if sample.table.rows >= _LEAST_ROWS_TO_MOVE else 0
+    sample.round_thresholds(root, least_sampled, lambda branch: movable * len(branch.rows))
     while True:
-        sample.round_thresholds(root, least_sampled)
         tree, places = sample.rule_tree(root), root.places()
         leaves = [tree.leaves_of(table) for table in batches]
         sizes = group_sizes(leaves, len(places)).astype(np.int64)
@@ -130,6 +133,8 @@ def _settle(
             return leaves, sizes
         parent = next(each for each in places if smallest in each.children)
         parent.become(next(each for each in parent.children if each is not smallest))
+        for branch in parent.walk():
+            branch.send_rows_down(sample.columns)
 
 
 def _finished(root: Branch, sample: RuleSample, space: Space, sizes: Integers) -> RuleTree:

@@ -1,6 +1,7 @@
 """What a rule asks of one column, as a test and in words."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
@@ -95,7 +96,7 @@ class Levels(Record):
 
     def text(self, *, names_blanks: bool) -> str:
         name, blank = self.column, self.blank and names_blanks
-        if self.others and (self.has_others or len(self.failing) < len(self.passing) > 3):
+        if self.others and (self.has_others or len(self.failing) < len(self.passing)):
             if not self.failing:
                 return _or_blank(f"{name} is not blank", blank)
             return _or_blank(f"{name} {_among(self.failing, 'is not', 'not in')}", blank)
@@ -118,7 +119,7 @@ def _number(value: float) -> str:
 
 
 def _among(levels: list[str], for_one: str, for_several: str) -> str:
-    names = [f'"{level}"' if {",", "{", "}"} & set(level) else level for level in levels]
+    names = [level if re.fullmatch(r"[\w.+/-]+", level) else f'"{level}"' for level in levels]
     return f"{for_one} {names[0]}" if len(names) == 1 else f"{for_several} {{{', '.join(names)}}}"
 
 

@@ -1,6 +1,7 @@
 """The rows that rules are sought in, and the way from the search's cuts to conditions."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -121,8 +122,10 @@ class RuleSample:
         ]
         return min(refined, key=lambda each: columns.cost(targets, each, centre))
 
-    def round_thresholds(self, root: Branch, least_rows: int) -> None:
-        """Also sends all sampled rows down the tree."""
+    def round_thresholds(
+        self, root: Branch, least_rows: int, movable: Callable[[Branch], float]
+    ) -> None:
+        """`movable` says how many of a branch's rows may change sides for that."""
         root.rows = self.all_rows
         for branch in root.walk():
             if (cut := branch.cut) and (name := self.names[cut.column]) in self.table.numbers:
@@ -130,7 +133,9 @@ class RuleSample:
                     each.send_rows_down(self.columns)
                 spare_rows = min(len(each.rows) for each in branch.leaves()) - least_rows
                 values = self.table.numbers[name].values[branch.rows]
-                threshold = round_threshold(values, cut.threshold, max(spare_rows, 0))
+                threshold = round_threshold(
+                    values, cut.threshold, max(0, min(spare_rows, int(movable(branch))))
+                )
                 branch.cut = _core.Cut(cut.column, threshold, cut.left_bins)
             branch.send_rows_down(self.columns)
 
