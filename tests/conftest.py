@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from databases import Database
 from hypothesis import HealthCheck, settings
 
 from pyclust import _core
@@ -28,6 +29,13 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public test tables are absent; see docs/development.md")
     return folder
+
+
+@pytest.fixture(scope="session", params=["duckdb", "sqlite", "postgres"])
+def database(request):
+    database = Database(request.param)
+    yield database
+    database.connection.close()
 
 
 @pytest.fixture

@@ -88,8 +88,13 @@ def _call(expression: Call, table: Table) -> Column:
         tests = (_compare("equal", arguments[0], each, table=table) for each in arguments[1:])
         return Numbers(reduce(_FOLDED["or"], tests))
     if function == "if":
-        then, otherwise = _alike(arguments[1:], table)
-        return _choose(holds(arguments[0], table), then, otherwise)
+        *values, result = _alike([*arguments[1::2], arguments[-1]], table)
+        for test, value in reversed(list(zip(arguments[:-1:2], values, strict=True))):
+            result = _choose(holds(test, table), value, result)
+        return result
+    if function == "arg_max":
+        scores = np.array([_numbers(each, table) for each in arguments])
+        return Numbers(np.where(np.isnan(scores).any(axis=0), np.nan, scores.argmax(axis=0)))
 
     first, *others = _alike(arguments, table)
     if function == "coalesce":
@@ -144,12 +149,13 @@ def _alike(expressions: Sequence[Expression], table: Table) -> list[Column]:
         return columns
     pairs = zip(expressions, columns, strict=True)
     return [
-        _as_date(each, table.rows) if isinstance(each, Constant) else column
+        Dates(np.broadcast_to(days_of(each), table.rows)) if isinstance(each, Constant) else column
         for each, column in pairs
     ]
 
 
-def _as_date(constant: Constant, rows: int) -> Dates:
+def days_of(constant: Constant) -> float:
+    """Of a constant that stands beside a date."""
     text = constant.value if isinstance(constant.value, str) else ""
     date = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     if pd.isna(date):
@@ -157,7 +163,7 @@ def _as_date(constant: Constant, rows: int) -> Dates:
             f"{level_name(constant.value)} stands beside a date, "
             "so write it like '2024-01-31', with quotes."
         )
-    return Dates(np.broadcast_to(date.timestamp() / 86400, rows))
+    return date.timestamp() / 86400
 
 
 def _choose(condition: Flags, then: Column, otherwise: Column) -> Column:

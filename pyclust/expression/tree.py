@@ -12,7 +12,7 @@ Function = Literal[
     "add", "subtract", "multiply", "divide", "floor_divide", "modulo", "power", "negate", "abs",
     "sqrt", "log", "exp", "floor", "ceil", "min", "max", "less", "less_equal", "greater",
     "greater_equal", "equal", "not_equal", "in", "and", "or", "not", "if", "is_blank", "coalesce",
-    "category",
+    "category", "arg_max",
 ]
 # fmt: on
 
@@ -28,7 +28,11 @@ class Constant(Record):
 
 
 class Call(Record):
-    """`add` and `multiply` take any number of arguments. `category` turns a number into a level."""
+    """`add` and `multiply` take any number of arguments. `category` turns a number into a level.
+
+    `if` takes a test and a value any number of times, and last the value for when none holds.
+    `arg_max` gives the place, from 0, of the first of its highest arguments.
+    """
 
     node: Literal["call"] = "call"
     function: Function

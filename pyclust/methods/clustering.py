@@ -10,10 +10,13 @@ import pandas as pd
 from pydantic import Field
 
 from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.errors import InputError
 from pyclust.base.options import expecting, option
 from pyclust.base.records import Record
 from pyclust.methods.importance import column_importance
 from pyclust.methods.intake import InputNeeds
+from pyclust.methods.scores import USE_THE_RULES
+from pyclust.prepare.step import Scoring
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind, Table
 from pyclust.table.summary import Summary
@@ -79,6 +82,10 @@ class Model(Record):
     @abstractmethod
     def treatments(self, summary: Summary) -> dict[str, str]:
         """What the method itself does to each column of this table, in words for the report."""
+
+    def scoring(self) -> Scoring:
+        """The labels of `assign` as expressions, from which SQL is written."""
+        raise InputError(f"Exact SQL is impossible for this method. {USE_THE_RULES}")
 
 
 @dataclass

@@ -15,6 +15,7 @@ from pyclust.base.execution import using_threads
 from pyclust.base.options import checked, settings_model
 from pyclust.methods.clustering import Assignment, Clustering, Detail, Method
 from pyclust.methods.intake import Training, prepare_training
+from pyclust.prepare.sql import to_sql
 from pyclust.table.columns import Table
 from pyclust.table.convert import is_frame
 
@@ -52,6 +53,18 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def predict_outliers(self, X: Any) -> Flags:
         """Whether each row fits no cluster, whether or not such rows are labelled -1."""
         return self._assign(X, "best_scores").outliers
+
+    def to_sql(
+        self, table: str = "data", dialect: str = "duckdb", *, column: str | None = None
+    ) -> str:
+        """A query for the table's columns and `cluster` (or `column`), which `predict` would give.
+
+        The dialects are duckdb, sqlite, postgres, bigquery, snowflake and spark.
+        """
+        check_is_fitted(self, "model_")
+        scoring = self.model_.scoring()  # first, as a model of a graph has no intake
+        preparation = self._intake.preparation
+        return to_sql(preparation, scoring, table=table, dialect=dialect, column=column)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

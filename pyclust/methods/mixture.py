@@ -8,7 +8,9 @@ from pyclust import _core
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import workers
 from pyclust.base.records import Array, Record
+from pyclust.expression.tree import Expression
 from pyclust.methods.clustering import Assignment, Detail
+from pyclust.methods.scores import CodedColumns, Worksheet, squared_gaps, total, weighted_sum
 from pyclust.prepare.coding import CodedRows
 
 STAGE = "Labelling rows"
@@ -54,3 +56,25 @@ class Mixture(Clusters):
 
     def best_clusters(self, rows: CodedRows) -> Integers:
         return self.assign(rows.view(), np.zeros(self.size)).labels
+
+    def score_columns(self, coded: CodedColumns, sheet: Worksheet) -> list[Expression]:
+        """Each cluster's score, as cpp/mixture/mixture.cpp computes it."""
+        sheet.expect_terms(self.centres.size + self.level_shares.size + self.whitening.size // 2)
+        numbers = coded.numbers
+        if self.whitening.size:
+            numbers = sheet.columns(weighted_sum(numbers, line) for line in self.whitening)
+        offsets = np.log(self.shares) + np.log(self.whitening.diagonal()).sum()
+        offsets -= np.log(2 * np.pi * self.variances).sum(axis=1) / 2 + self.blur_penalties
+        with np.errstate(divide="ignore"):
+            level_scores = np.log(self.level_shares)
+        lines = zip(offsets.tolist(), self.centres, self.variances, level_scores, strict=True)
+        return sheet.columns(
+            total(
+                [
+                    offset,
+                    weighted_sum(squared_gaps(numbers, centres), -0.5 / variances),
+                    coded.level_score(scores),
+                ]
+            )
+            for offset, centres, variances, scores in lines
+        )

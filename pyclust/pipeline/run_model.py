@@ -15,6 +15,7 @@ from pyclust.methods.mcdc.model import McdcModel
 from pyclust.methods.roundtrip.model import RoundTripModel
 from pyclust.methods.twostep.model import TwoStepModel
 from pyclust.prepare.preparation import Preparation
+from pyclust.prepare.sql import to_sql
 from pyclust.table.conform import conform
 from pyclust.table.convert import as_frame, from_frame, is_frame, named_columns
 from pyclust.table.matrix import read_matrix
@@ -51,6 +52,22 @@ class RunModel(Record):
         warn([*notes, *doubts])
         inputs, kept = self.preparation.apply(table)
         return self.clusters.assign(inputs).spread(kept, table.rows).labels
+
+    def to_sql(
+        self, table: str = "data", dialect: str = "duckdb", *, column: str | None = None
+    ) -> str:
+        """A query for the table's columns and `cluster` (or `column`), which `predict` would give.
+
+        The dialects are duckdb, sqlite, postgres, bigquery, snowflake and spark.
+        """
+        return to_sql(
+            self.preparation,
+            self.clusters.scoring(),
+            table=table,
+            dialect=dialect,
+            column=column,
+            reading=self.reading,
+        )
 
 
 def load(run: str | PathLike[str]) -> RunModel:

@@ -13,6 +13,7 @@ import numpy as np
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.records import Record
+from pyclust.expression.tree import Column, Lookup
 from pyclust.prepare.impute import typical_value
 from pyclust.prepare.scale import Units
 from pyclust.table.columns import Table
@@ -59,8 +60,7 @@ class CategoryCoding(Record):
 
     def slots(self, levels: Sequence[str], first: int, unseen: int) -> list[int]:
         """The slot of a blank and then of each level, where this column's start at `first`."""
-        blank = first + len(self.levels) if self.has_blank else unseen
-        other = first + self.size - 1 if self.has_pool else unseen
+        blank, other = self._spare_slots(first, unseen)
         return [
             blank,
             *(
@@ -68,6 +68,17 @@ class CategoryCoding(Record):
                 for place in find_levels(levels, self.levels)
             ),
         ]
+
+    def lookup(self, name: str) -> Lookup:
+        """The same as an expression, where this column's slots start at 0 and unseen is -1."""
+        blank, other = self._spare_slots(0, -1)
+        slots = {level: float(slot) for slot, level in enumerate(self.levels)}
+        return Lookup(argument=Column(name=name), values=slots, otherwise=other, blank=blank)
+
+    def _spare_slots(self, first: int, unseen: int) -> tuple[int, int]:
+        """Of a blank, and of any other level."""
+        blank = first + len(self.levels) if self.has_blank else unseen
+        return blank, first + self.size - 1 if self.has_pool else unseen
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from pyclust.base.options import Settings, Texts
 from pyclust.base.records import Record
 from pyclust.base.wording import suggestion
 from pyclust.expression.evaluate import evaluate, holds
-from pyclust.expression.tree import Expression
+from pyclust.expression.tree import Expression, columns_in
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.distribution import Distribution
@@ -37,6 +37,29 @@ class Transform(Record):
         return table.with_columns(
             {name: evaluate(each, table) for name, each in self.columns.items()}
         ), rows
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A model as expressions: transforms of its inputs, and the label that is read from them."""
+
+    transforms: list[Transform]
+    label: Expression
+
+
+def pruned(
+    transforms: Sequence[Transform], wanted: Iterable[str]
+) -> tuple[list[Transform], set[str]]:
+    """Just the filters and what the wanted columns depend on, and the columns that those read."""
+    needed, kept = set(wanted), []
+    for transform in reversed(transforms):
+        columns = {name: each for name, each in transform.columns.items() if name in needed}
+        expressions = [*columns.values(), *([transform.keep] if transform.keep else [])]
+        needed -= set(columns)
+        needed |= {name for each in expressions for name in columns_in(each)}
+        if expressions:
+            kept.append(transform.replace(columns=columns))
+    return kept[::-1], needed
 
 
 @dataclass

@@ -12,6 +12,8 @@ from pyclust.methods.levels import Levels
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.plain import Committee
+from pyclust.methods.scores import CodedColumns, Worksheet, picked
+from pyclust.prepare.step import Scoring
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
@@ -53,6 +55,13 @@ class McdcModel(Model):
         """In the order of the fit."""
         view = self.coding.view(binned)
         return self.committee.best(view, binned.rows) if self.committee else self.classes.best(view)
+
+    def scoring(self) -> Scoring:
+        sheet = Worksheet(self.coding.columns)
+        coded = CodedColumns([], sheet.slots(self.coding.columns))
+        scorer = self.committee or self.classes.mixture
+        winner = sheet.winner(scorer.score_columns(coded, sheet))
+        return sheet.scoring(picked(winner, self.labels), before=[self.coding.numbers])
 
     def anomaly_scores(self, binned: Table) -> Floats:
         """Minus the log-likelihood per filled cell, or NaN for a row without any."""

@@ -9,8 +9,10 @@ from pyclust import _core
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import report_progress
 from pyclust.base.records import Array
+from pyclust.expression.tree import Expression, call
 from pyclust.methods.clustering import Assignment, Detail
 from pyclust.methods.mixture import STAGE, Clusters
+from pyclust.methods.scores import CodedColumns, Worksheet, squared_gaps, total, weighted_sum
 
 # Two rows with different levels are then as far apart as two numbers one deviation apart.
 _ONE_HOT_VALUE = np.sqrt(0.5)
@@ -53,6 +55,27 @@ class Gaussians(Clusters):
             np.square((matrix - mean) @ root).sum(axis=1)
             for mean, root in zip(self.means, self.precision_roots, strict=True)
         ]
+        return self._offsets() - np.transpose(distances) / 2
+
+    def score_columns(self, coded: CodedColumns, sheet: Worksheet) -> list[Expression]:
+        """The same as expressions."""
+        sheet.expect_terms(int(np.count_nonzero(self.precision_roots)))
+        one_hot = sheet.columns(
+            call("if", call("equal", each.place, place), float(_ONE_HOT_VALUE), 0)
+            for each in coded.categories
+            for place in range(len(each.slots))
+        )
+        line = [*coded.numbers, *one_hot]
+
+        def distance(mean: Floats, root: Floats) -> Expression:
+            return total(squared_gaps([weighted_sum(line, axis) for axis in root.T], mean @ root))
+
+        lines = zip(self._offsets().tolist(), self.means, self.precision_roots, strict=True)
+        return sheet.columns(
+            call("subtract", offset, call("multiply", distance(mean, root), 0.5))
+            for offset, mean, root in lines
+        )
+
+    def _offsets(self) -> Floats:
         diagonals = np.diagonal(self.precision_roots, axis1=1, axis2=2)
-        offsets = np.log(self.shares) + np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1)
-        return offsets - np.transpose(distances) / 2
+        return np.log(self.shares) + np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1)

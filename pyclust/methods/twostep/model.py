@@ -10,6 +10,7 @@ from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.records import Array
 from pyclust.base.wording import counted
+from pyclust.expression.tree import call, column
 from pyclust.methods.clustering import (
     NOISE,
     Assignment,
@@ -20,9 +21,11 @@ from pyclust.methods.clustering import (
     relabel,
 )
 from pyclust.methods.mixture import Mixture
+from pyclust.methods.scores import Worksheet, picked
 from pyclust.methods.twostep.clusters import ClusterFeatures
 from pyclust.methods.twostep.gaussians import Gaussians
 from pyclust.prepare.coding import Coding
+from pyclust.prepare.step import Scoring
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
@@ -58,6 +61,21 @@ class TwoStepModel(Model):
         if "confidences" in details:
             result.confidences[result.labels == NOISE] = np.nan
         return result
+
+    def scoring(self) -> Scoring:
+        inputs = [*self.coding.numbers, *self.coding.categories]
+        sheet = Worksheet(inputs)
+        coded = sheet.coded(self.coding)
+        scores = self.clusters.score_columns(coded, sheet)
+        winner = likeliest = sheet.winner(scores)
+        if isinstance(self.clusters, ClusterFeatures) and self.clusters.euclidean:
+            winner = sheet.winner(self.clusters.nearness_columns(coded, sheet))
+        label = picked(winner, self.labels)
+
+        dropped = [call("is_blank", column(name)) for name in inputs if self.drops_blanks]
+        if self.drops_outliers:
+            dropped.append(call("less", call("max", *scores), picked(likeliest, self.cutoffs)))
+        return sheet.scoring(call("if", call("or", *dropped), NOISE, label) if dropped else label)
 
     def treatments(self, summary: Summary) -> dict[str, str]:
         def with_blanks(name: str, treatment: str, fill: str) -> str:
