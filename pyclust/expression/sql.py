@@ -53,6 +53,9 @@ class Renderer:
                 return self._membership(test, blank_is_false=False).sql
         return self._truth(self._value(test)).sql
 
+    def number(self, expression: Expression) -> Node:
+        return self._double(self._value(expression)).sql
+
     def integer(self, expression: Expression) -> Node:
         value = self._render(expression)
         if value.form == "integer":
@@ -269,7 +272,8 @@ class Renderer:
         value = self._query.shared(self._value(lookup.argument))
         spellings, as_it_is, as_folded = self._matching(value, list(lookup.values))
         places: defaultdict[float | str, list[int]] = defaultdict(list)
-        for place, result in enumerate(lookup.values.values()):
+        known: list[float | str] = [*lookup.values.values()]
+        for place, result in enumerate(known):
             if result != lookup.otherwise and (spellings.exact[place] or spellings.loose[place]):
                 places[result].append(place)
         if len(places) > 1 and any(spellings.loose):
@@ -282,7 +286,7 @@ class Renderer:
             branches.insert(0, (is_null(value.sql), lookup.blank))
         results = [*(result for _, result in branches), lookup.otherwise]
         tests = [test for test, _ in branches]
-        if not any(isinstance(each, str) for each in (*lookup.values.values(), lookup.otherwise)):
+        if not any(isinstance(each, str) for each in (*known, lookup.otherwise)):
             return self._choose(tests, [self._constant(each) for each in results])
         blank = Value(cast(exp.Null(), "text"), "text", levels=())
         return self._choose(tests, [blank if it is None else self._constant(it) for it in results])

@@ -228,7 +228,7 @@ class Arithmetic:
         return self._dialect == "postgres" and span.least < _SMALLEST
 
     def _guarded(self, result: Value, log_size: Node, undefined: Sequence[Node] = ()) -> Value:
-        """`log_size` is the logarithm of the result's size, or NULL where that cannot be extreme."""
+        """`log_size` is the logarithm of the result's size, or NULL where an argument is 0."""
         span, branches = result.span, [(test, exp.Null()) for test in undefined]
         if span.most > _LARGEST:
             is_huge = binary(exp.GT, log_size, self._literal(math.log(_LARGEST)))

@@ -140,8 +140,8 @@ class Query:
     def _require_room(self, columns: int) -> None:
         if columns > (most := _MOST_COLUMNS.get(self.dialect, columns)):
             raise InputError(
-                f"This model needs {columns:,} columns at once, but {self.dialect} allows {most:,}. "
-                "Cluster on fewer columns, or use the rules."
+                f"This model needs {columns:,} columns at once, but {self.dialect} allows "
+                f"{most:,}. Cluster on fewer columns, or use the rules."
             )
 
 

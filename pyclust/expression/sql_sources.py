@@ -41,7 +41,7 @@ def source_value(query: Query, name: str, kind: Kind, reading: CellOptions) -> V
         blanks = [whole(each.timestamp() / 86400) for each in dates]
     else:
         value, subject = Value(column, "number"), column
-        numbers = WrittenNumbers.of(pa.array(codes, pa.string())).values(".") if codes else []
+        numbers = WrittenNumbers.of(pa.array(codes, pa.string())).values(".").tolist()
         blanks = [syntax.plain(each, dialect) for each in numbers if not pd.isna(each)]
     if not blanks:
         return value
