@@ -98,11 +98,12 @@ Valley find_valley(std::span<const double> sorted, const ValleyOptions& options)
         const Index last = grid[window.last];
         if (first + 1 < options.least_rows || count - last < options.least_rows) continue;
         if (options.through) {
-if (*options.through < sorted[first] || *options.through > sorted[last]) continue;
-// A wide window can be sparse for a gap elsewhere. The narrower ones, which came before, show that.
-density_there = std::max(density_there, window.least_density);
-if (window.most_density < density_there) continue;
-}
+            if (*options.through < sorted[first] || *options.through > sorted[last]) continue;
+            // A wide window can be sparse for a gap elsewhere. The narrower ones, which came
+            // before, show that.
+            density_there = std::max(density_there, window.least_density);
+            if (window.most_density < density_there) continue;
+        }
         const double peak = std::min(peaks_before[window.first], peaks_after[window.last]);
         if (window.most_density < valley.purity * peak) {
             valley.purity = window.most_density / peak;
