@@ -14,6 +14,7 @@ import clustering
 import interfaces
 import neighbors
 import reading
+import trees
 
 import pyclust
 
@@ -25,6 +26,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "roundtrip": neighbors.fits,
     "roundtrip-other": neighbors.other_fits,
     "mcdc": categories.fits,
+    "recursive": trees.fits,
     "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
 }

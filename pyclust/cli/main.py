@@ -117,6 +117,48 @@ def run(
 
 
 @app.command(sort_key=4)
+def rules(
+    data: Path,
+    /,
+    *,
+    labels: str,
+    ignore: list[str] | None = None,
+    max_rules: int | None = None,
+    sql: str | None = None,
+    table: str = "data",
+) -> None:
+    """Explain labels that you bring with short rules.
+
+    Parameters
+    ----------
+    data
+        The table's file.
+    labels
+        Its column of labels.
+    ignore
+        A column that no rule may use. May be repeated.
+    max_rules
+        How many rules there may be. By default, about two per label.
+    sql
+        Print a query in this dialect instead, such as duckdb or postgres.
+    table
+        The table that the query reads.
+    """
+    from pyclust.cli.terminal import warnings_shown
+    from pyclust.explain.given_labels import find_rules
+    from pyclust.table.names import require_names
+    from pyclust.table.read import read_table
+
+    with warnings_shown():
+        frame = read_table(data)
+        require_names([labels, *(ignore or ())], frame.columns)
+        found = find_rules(
+            frame.drop(columns=list({*(ignore or ())} - {labels})), labels, max_rules=max_rules
+        )
+    print(found.to_sql(table, sql) if sql else found)
+
+
+@app.command(sort_key=5)
 def schema() -> None:
     """Print the spec's JSON Schema, with which editors complete and check specs."""
     from pyclust.spec.model import Spec

@@ -1,6 +1,7 @@
 """What the commands show."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from pyclust.base.errors import PyclustWarning
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import counted, printable
 from pyclust.explain.profiles import segment_name
@@ -38,6 +40,15 @@ def progress_bar() -> Iterator[None]:
 
         with watching_progress(show):
             yield
+
+
+@contextmanager
+def warnings_shown() -> Iterator[None]:
+    """As plain lines, without Python's file and line."""
+    with warnings.catch_warnings(record=True, action="always", category=PyclustWarning) as caught:
+        yield
+    for each in caught or ():
+        print(f"Warning: {printable(str(each.message))}", file=sys.stderr)
 
 
 def print_validation(spec: Path, source: Source, prepared: Prepared) -> None:

@@ -10,10 +10,12 @@ from pydantic import ValidationError
 
 from pyclust.base.errors import InputError, warn
 from pyclust.base.options import refusal
-from pyclust.base.wording import counted
+from pyclust.base.wording import counted, printable
 from pyclust.explain.rule_search import RuleOptions
 from pyclust.explain.rules import Rules
 from pyclust.methods.intake import InputNeeds, Intake, prepare_training
+from pyclust.prepare.sql import to_sql
+from pyclust.prepare.step import Scoring
 from pyclust.table.convert import as_frame, is_frame
 
 _MOST_LABELS = 10_000
@@ -45,13 +47,31 @@ class FoundRules:
         tree = self._rules.tree
         return self._labels.to_numpy()[tree.labels_of(tree.leaves_of(table))]
 
+    def to_sql(
+        self, table: str = "data", dialect: str = "duckdb", *, column: str | None = None
+    ) -> str:
+        """A query for the table's columns and `cluster` (or `column`), as `predict` gives it.
+
+        Labels that are not whole numbers are given as their place in rising order, from 0.
+        """
+        tree, comments = self._rules.tree, repr(self).splitlines()
+        if pd.api.types.is_integer_dtype(labels := pd.Index(self._labels.tolist())):
+            tree = tree.relabelled(labels.tolist())
+        else:
+            comments.append(", ".join(f"{place} is {label}" for place, label in enumerate(labels)))
+        scoring = Scoring([], tree.expression())
+        return to_sql(
+            self._intake.preparation,
+            scoring,
+            table=table,
+            dialect=dialect,
+            column=column,
+            comments=comments,
+        )
+
     def __repr__(self) -> str:
-        lines = [
-            f"{each.cluster}: {each.rule}  "
-            f"(precision {each.precision:.0%}, coverage {each.coverage:.0%})"
-            for each in self.table.itertuples()
-        ]
-        return "\n".join([*lines, f"Held-out fidelity: {self.fidelity:.1%}"])
+        lines = [self._rules.verdict(), *self._rules.lines(self._labels.__getitem__)]
+        return "\n".join(map(printable, lines))
 
 
 def find_rules(

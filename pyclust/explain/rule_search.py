@@ -15,7 +15,7 @@ from pyclust.methods.rules.tree import RuleTree
 MOST_RULES = 256
 _MOST_USUAL_RULES, _USUAL_DEPTH = 40, 6
 _LEAST_SHARE_MENDED = 0.002  # by a further rule, unless it is a segment's first
-_PRICE_OF_ROUNDING = 0.05  # the share by which a round threshold may raise the mistakes, at worst
+_PRICE_OF_ROUNDING = 0.2  # the share by which a round threshold may raise the mistakes, at worst
 
 
 class RuleOptions(Settings):
@@ -45,8 +45,13 @@ def fit_rules(sample: RuleSample, labels: Integers, options: RuleOptions) -> Rul
     # No more classes than there are leaves can get a rule.
     largest = np.argsort(-sizes, kind="stable")[: 2 * leaves]
     targets = _core.Targets((codes[:, None] == largest).astype(np.float32))
-    beam = sample.grow(targets, leaves, depth, 1)[-1][: sample.starts_refined]
-    root = sample.branch(sample.best_refined(beam, targets, 1, _core.Centre.majority))
+    majority = _core.Centre.majority
+    # Of the beams that make the fewest mistakes, the first has the fewest leaves.
+    beam = min(
+        sample.grow(targets, leaves, depth, 1),
+        key=lambda trees: sample.columns.cost(targets, trees[0], majority),
+    )
+    root = sample.branch(sample.best_refined(beam[: sample.starts_refined], targets, 1, majority))
     _prune(root, codes, 0 if options.max_rules else _LEAST_SHARE_MENDED * len(codes))
     sample.round_thresholds(root, 1, lambda branch: _PRICE_OF_ROUNDING * _rows_wrong(branch, codes))
 

@@ -1,13 +1,14 @@
 """Rules for any labels, and how well they hold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.explain.profiles import segment_name
 from pyclust.explain.rule_search import RuleOptions, fit_rules
 from pyclust.methods.clustering import NOISE
 from pyclust.methods.recursive.tables import rule_table, split_table
@@ -34,6 +35,28 @@ class Rules:
     def table(self) -> pd.DataFrame:
         """A line per rule."""
         return self.tables["rules"]
+
+    def verdict(self) -> str:
+        if self.is_exact:
+            return "EXACT: these rules are the segments."
+        held_out = "" if np.isnan(self.fidelity) else f", and {self.fidelity:.1%} of held-out rows"
+        return (
+            f"APPROXIMATE: these rules give {self.agreement:.1%} of the rows their label{held_out}."
+        )
+
+    def lines(self, names: Callable[[int], object] = segment_name) -> list[str]:
+        """Each rule on a line."""
+
+        def quality(rule: Any) -> str:
+            return (
+                ""
+                if self.is_exact
+                else f"  (precision {rule.precision:.0%}, coverage {rule.coverage:.0%})"
+            )
+
+        return [
+            f"{names(rule.cluster)}: {rule.rule}{quality(rule)}" for rule in self.table.itertuples()
+        ]
 
     @classmethod
     def exact(cls, tree: RuleTree, ranking: pd.DataFrame) -> Self:

@@ -8,13 +8,13 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from pyclust.base.errors import InputError
-from pyclust.base.wording import suggestion
 from pyclust.prepare.preparation import Preparation, Prepared, Preparer
 from pyclust.prepare.step import Step
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.conform import conform, reveal_text
 from pyclust.table.convert import as_frame, from_array, from_frame, is_frame, named_columns
+from pyclust.table.names import require_names
 from pyclust.table.options import CellOptions
 from pyclust.table.roles import infer_roles
 
@@ -95,9 +95,7 @@ def prepare_training(X: Any, needs: InputNeeds) -> Training:
     table, formats, notes = reveal_text(table, texts)
     batches = Batches([table])
     batches.require_finite()
-    for name in needs.outside:
-        if name not in table.columns:
-            raise InputError(f"There is no column '{name}'. {suggestion(name, table.columns)}")
+    require_names(needs.outside, table.columns)
     roles = infer_roles(
         batches.select([name for name in table.columns if name not in needs.outside]),
         {*trusted, *needs.columns},

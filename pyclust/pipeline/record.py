@@ -16,6 +16,7 @@ import pandas as pd
 from pyclust import _core
 from pyclust.explain.profiles import segment_name
 from pyclust.methods.clustering import NOISE, Assignment
+from pyclust.pipeline.exports import exports
 from pyclust.pipeline.folder import RunFolder
 from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
 from pyclust.pipeline.source import Source, settled_method
@@ -56,10 +57,12 @@ def save(
         preparation=prepared.preparation,
         clusters=clusters,
     )
+    files, notes = exports(model, prepared, content, spec_file.spec.sql)
+    summary["notes"] = [*summary["notes"], *notes]
     with folder.writing() as draft:
         spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
-        (draft / "spec.yaml").write_text(spec, encoding="utf-8")
-        (draft / "report.html").write_text(page, encoding="utf-8")
+        for name, text in {"spec.yaml": spec, "report.html": page, **files}.items():
+            (draft / name).write_text(text, encoding="utf-8")
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
         write_csv(_labels(source, assignment), draft / "labels.csv")
@@ -120,6 +123,7 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
     metrics = {
         choice.criterion: choice.criteria[choice.criterion][choice.chosen],
         "mean_confidence": np.nanmean(assignment.confidences),
+        "rule_fidelity": content.rules.fidelity if content.rules else np.nan,
         **(content.graph.metrics if content.graph else {}),
     }
     return {

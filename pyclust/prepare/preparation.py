@@ -11,9 +11,9 @@ from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError
 from pyclust.base.records import Record
 from pyclust.base.wording import counted
-from pyclust.expression.tree import call, column, columns_in
+from pyclust.expression.tree import call, column
 from pyclust.prepare.formulas import Formula
-from pyclust.prepare.step import Change, Step, Transform, Workspace
+from pyclust.prepare.step import Change, Step, Transform, Workspace, pruned
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind, Table
 from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
@@ -213,18 +213,10 @@ class Preparer:
             )
 
     def _pruned(self, steps: list[Transform], inputs: list[str]) -> Preparation:
-        needed, transforms = set(inputs), []
-        for transform in reversed(steps):
-            columns = {name: each for name, each in transform.columns.items() if name in needed}
-            expressions = [*columns.values(), *([transform.keep] if transform.keep else [])]
-            needed = (needed - set(columns)) | {
-                name for each in expressions for name in columns_in(each)
-            }
-            if expressions:
-                transforms.append(transform.replace(columns=columns))
+        transforms, needed = pruned(steps, inputs)
         return Preparation(
             sources={name: kind for name, kind in self._sources.items() if name in needed},
             reference_date=self._reference_date,
-            transforms=transforms[::-1],
+            transforms=transforms,
             inputs=inputs,
         )

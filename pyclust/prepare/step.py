@@ -12,12 +12,12 @@ from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError
 from pyclust.base.options import Settings, Texts
 from pyclust.base.records import Record
-from pyclust.base.wording import suggestion
 from pyclust.expression.evaluate import evaluate, holds
 from pyclust.expression.tree import Expression, columns_in
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.distribution import Distribution
+from pyclust.table.names import require_names
 from pyclust.table.sample import draw_sample
 from pyclust.table.summary import Moments
 
@@ -87,11 +87,7 @@ class Workspace:
     day_counts: Mapping[str, str]  # for each date column, the one that has it as a number
 
     def require(self, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in self.batches.kinds:
-                raise InputError(
-                    f"There is no column '{name}'. {suggestion(name, self.batches.kinds)}"
-                )
+        require_names(names, self.batches.kinds)
 
     def require_new(self, name: str) -> str:
         if name in self.batches.kinds:

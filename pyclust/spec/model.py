@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
 from pyclust.explain.rule_search import RuleOptions
+from pyclust.expression.sql_dialects import Dialect
 from pyclust.methods.clustering import Method
 from pyclust.methods.mcdc.method import McdcMethod
 from pyclust.methods.recursive.method import RecursiveMethod
@@ -38,6 +39,15 @@ class Report(Settings):
     """The report page."""
 
     title: Text | None = Field(None, description="Its heading. By default, the spec's name.")
+
+
+class Sql(Settings):
+    """The run's `rules.sql` and `score.sql`."""
+
+    table: Text = Field(
+        "data", min_length=1, description="The table that they read, such as `sales.customers`."
+    )
+    dialect: Dialect = Field("duckdb", description="The database that they are written for.")
 
 
 class TwoStep(settings_model(TwoStepMethod)):  # type: ignore[misc]
@@ -79,6 +89,7 @@ class Spec(Settings):
     graph: GraphAnalysis = GraphAnalysis()
     checks: Checks = Checks()
     rules: RuleOptions = RuleOptions()
+    sql: Sql = Sql(table="data", dialect="duckdb")
     report: Report = Report(title=None)
 
     def method(self) -> Method:

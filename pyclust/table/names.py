@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 
+from pyclust.base.errors import InputError
+from pyclust.base.wording import suggestion
+
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -55,6 +58,12 @@ def find_levels(levels: Iterable[str], known: Sequence[str]) -> list[int | None]
     return [
         other if place is None else place for place, other in zip(places, unpadded, strict=True)
     ]
+
+
+def require_names(names: Iterable[str], present: Collection[str]) -> None:
+    for name in names:
+        if name not in present:
+            raise InputError(f"There is no column '{name}'. {suggestion(name, present)}")
 
 
 def respellings(present: Sequence[str], wanted: Collection[str]) -> dict[str, str]:

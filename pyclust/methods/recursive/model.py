@@ -6,6 +6,7 @@ import numpy as np
 
 from pyclust.methods.clustering import Assignment, Detail, Model
 from pyclust.methods.rules.tree import RuleTree
+from pyclust.prepare.step import Scoring
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
@@ -26,6 +27,9 @@ class RecursiveModel(Model):
         return Assignment(
             labels, np.zeros(table.rows, bool), np.empty(0), confidences, np.empty((0, 0))
         )
+
+    def scoring(self) -> Scoring:
+        return Scoring([], self.tree.expression())
 
     def treatments(self, summary: Summary) -> dict[str, str]:
         return self.measures

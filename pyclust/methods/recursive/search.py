@@ -13,6 +13,7 @@ from pyclust.methods.rules.branch import CoreTree
 from pyclust.methods.rules.sample import STAGE, RuleSample
 
 _K_MEANS_RUNS, _K_MEANS_ROWS, _MOST_K_MEANS_CLUSTERS = 10, 2048, 63
+_MOST_EXTRA_DRAWS, _CELLS_FOR_EXTRA_DRAWS = 2, 250_000
 # The core adds 16 values at once, of which one counts rows. Small tables can afford more.
 _BLOCK, _MOST_CELLS_SCANNED = 16, 1_000_000
 
@@ -36,10 +37,10 @@ class Search:
             return beam[0]
         kept = self.sample.starts_refined
         starts = beam[:kept]
-        if leaves <= _MOST_K_MEANS_CLUSTERS:
-            starts += self.sample.grow(
-                self._k_means_labels(leaves), leaves, depth, self.least_rows
-            )[-1][:kept]
+        draws = 1 + min(_MOST_EXTRA_DRAWS, _CELLS_FOR_EXTRA_DRAWS // self.sample.cells)
+        for draw in range(draws if leaves <= _MOST_K_MEANS_CLUSTERS else 0):
+            labels = self._k_means_labels(leaves, draw)
+            starts += self.sample.grow(labels, leaves, depth, self.least_rows)[-1][:kept]
         if natural and 1 < len(natural) <= len(beam[0]):
             starts += self.sample.grow(
                 self._scanned_targets, leaves, depth, self.least_rows, natural
@@ -77,11 +78,12 @@ class Search:
             else _core.Targets(self._scanned)
         )
 
-    def _k_means_labels(self, clusters: int) -> _core.Targets:
+    def _k_means_labels(self, clusters: int, draw: int) -> _core.Targets:
         """One-hot, and scaled so that a small cluster counts as much as a large one."""
         points, some = self._scanned, self._scanned[:_K_MEANS_ROWS]
+        runs = _K_MEANS_RUNS // (1 + draw) ** 2 + 1  # later draws are for variety
         labels = _core.k_means(
-            _core.Targets(some), clusters, _K_MEANS_RUNS, self.seed, workers(STAGE)
+            _core.Targets(some), clusters, runs, self.seed + 1000 * draw, workers(STAGE)
         )
         one_hot = np.eye(clusters, dtype=np.float32)
         members = one_hot[labels][:, np.unique(labels)]

@@ -23,7 +23,7 @@ from pyclust.table.summary import Summary
 
 SAMPLE_ROWS = 20_000
 STAGE = "Searching for rules"
-_BEAM_WIDTH, _MOST_CELLS_REFINED = 8, 100_000
+_BEAM_WIDTH, _MOST_STARTS_REFINED, _MOST_CELLS_REFINED = 8, 4, 250_000
 _MOST_LEVELS = _core.most_bins - 2  # blanks and all other levels have a bin each
 
 
@@ -90,8 +90,8 @@ class RuleSample:
 
     @property
     def starts_refined(self) -> int:
-        """How many of a beam's trees are refined. A small table can afford all."""
-        return int(np.clip(_MOST_CELLS_REFINED // self.cells, 1, _BEAM_WIDTH))
+        """How many of a beam's trees are refined. A small table can afford several."""
+        return int(np.clip(_MOST_CELLS_REFINED // self.cells, 1, _MOST_STARTS_REFINED))
 
     def grow(
         self,

@@ -69,6 +69,14 @@ class RuleTree(Record):
     def labels_of(self, leaves: Integers) -> Integers:
         return np.array([node.label or 0 for node in self.nodes], np.int32).take(leaves)
 
+    def relabelled(self, labels: Sequence[int]) -> "RuleTree":
+        """Label n becomes labels[n]."""
+        nodes = [
+            each if each.label is None else each.replace(label=labels[each.label])
+            for each in self.nodes
+        ]
+        return self.replace(nodes=nodes)
+
     def paths(
         self, index: int = 0, path: Sequence[Condition] = ()
     ) -> Iterator[tuple[int, Sequence[Condition]]]:
