@@ -156,7 +156,7 @@ class Renderer:
         """Flags, and levels that are numbers, as numbers."""
         if value.levels is None:
             text = self._query.shared(value.but(folded(value))).sql
-            return Value(exp.TryCast(this=key(text), to=exp.DataType.build("double")), "double")
+            return Value(cast(key(text), "double"), "double")
         numbers = [self._constant(number_in(level)) for level in value.levels]
         subject = self._query.shared(value).sql
         tests = [binary(exp.EQ, subject, syntax.string(level)) for level in value.levels]
@@ -229,11 +229,13 @@ class Renderer:
             first = first.but(cast(first.sql, "double"))  # literals alone would be decimals
         return [first, *others]
 
-    def _choose(self, tests: Sequence[Node], values: Sequence[Value]) -> Value:
-        """The value of the first test that holds, or else the last value."""
+    def _choose(
+        self, tests: Sequence[Node], values: Sequence[Value], subject: Node = None
+    ) -> Value:
+        """The value of the first test that holds, or equals the subject, or else the last value."""
         values = self._common(values)
         branches = zip(tests, (each.sql for each in values), strict=False)
-        return _one_of(values, case(branches, values[-1].sql))
+        return _one_of(values, case(branches, values[-1].sql, subject=subject))
 
     def _coalesce(self, values: Sequence[Value]) -> Value:
         if len(values) > syntax.MOST_TERMS:
@@ -276,20 +278,32 @@ class Renderer:
         for place, result in enumerate(known):
             if result != lookup.otherwise and (spellings.exact[place] or spellings.loose[place]):
                 places[result].append(place)
-        if len(places) > 1 and any(spellings.loose):
-            as_folded = self._query.stored(value.but(as_folded)).sql
+        has_own_blank = value.nullable and lookup.blank != lookup.otherwise
 
-        branches: list[tuple[Node, float | str | None]] = [
-            (spellings.test(each, as_it_is, as_folded), result) for result, each in places.items()
-        ]
-        if value.nullable and lookup.blank != lookup.otherwise:
-            branches.insert(0, (is_null(value.sql), lookup.blank))
+        subject = None
+        branches: list[tuple[Node, float | str | None]]
+        if any(spellings.loose) or has_own_blank:
+            if len(places) > 1 and any(spellings.loose):
+                as_folded = self._query.stored(value.but(as_folded)).sql
+            branches = [(is_null(value.sql), lookup.blank)] if has_own_blank else []
+            branches += [
+                (spellings.test(each, as_it_is, as_folded), result)
+                for result, each in places.items()
+            ]
+        else:  # the short form, as most of a model's SQL is such lookups
+            subject = as_it_is
+            branches = [
+                (literal, result)
+                for result, each in places.items()
+                for place in each
+                for literal in spellings.exact[place]
+            ]
         results = [*(result for _, result in branches), lookup.otherwise]
-        tests = [test for test, _ in branches]
-        if not any(isinstance(each, str) for each in (*known, lookup.otherwise)):
-            return self._choose(tests, [self._constant(each) for each in results])
-        blank = Value(cast(exp.Null(), "text"), "text", levels=())
-        return self._choose(tests, [blank if it is None else self._constant(it) for it in results])
+        values = [self._constant(each) for each in results]
+        if any(isinstance(each, str) for each in (*known, lookup.otherwise)):
+            blank = Value(cast(exp.Null(), "text"), "text", levels=())
+            values = [blank if each.constant is None else each for each in values]
+        return self._choose([test for test, _ in branches], values, subject)
 
 
 def _is_test(lookup: Lookup) -> bool:

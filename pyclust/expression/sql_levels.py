@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -54,12 +55,8 @@ class Spellings:
     def of(cls, value: Value, known: Sequence[str], dialect: Dialect) -> "Spellings":
         spellings = cls([[] for _ in known], [[] for _ in known])
         if value.form != "text":
-            numbers = _numbers_in(known, value.is_date)
-            names = as_categories((Dates if value.is_date else Numbers)(numbers))
-            places = find_levels(names.levels, known)
-            for number, code in zip(numbers.tolist(), names.codes, strict=True):
-                if (place := places[code]) is not None:
-                    spellings.exact[place].append(syntax.plain(number, dialect))
+            for number, owner in _numbers_for(tuple(known), value.is_date):
+                spellings.exact[owner].append(syntax.plain(number, dialect))
         elif value.levels is not None:
             for level, place in zip(value.levels, find_levels(value.levels, known), strict=True):
                 if place is not None:
@@ -116,12 +113,18 @@ def _variants(level: str, dialect: Dialect) -> Iterator[str]:
         yield re.sub(r"^(-?\d)e", r"\1.0e", f"{float(text):.15g}")
 
 
-def _numbers_in(levels: Sequence[str], are_dates: bool) -> np.ndarray:
-    """The distinct numbers, or days, that could be meant."""
+@lru_cache(maxsize=256)  # every cluster's score asks for the same levels
+def _numbers_for(known: tuple[str, ...], are_dates: bool) -> list[tuple[float, int]]:
+    """The numbers, or days, that count as one of the known levels, each with that level's place."""
     if are_dates:
-        dates = pd.to_datetime(list(levels), format="ISO8601", errors="coerce", utc=True)
-        return np.unique([each.timestamp() / 86400 for each in dates.dropna()])
-    return np.unique([each for each in map(number_in, levels) if each is not None])
+        dates = pd.to_datetime(list(known), format="ISO8601", errors="coerce", utc=True)
+        numbers = np.unique([each.timestamp() / 86400 for each in dates.dropna()])
+    else:
+        numbers = np.unique([each for each in map(number_in, known) if each is not None])
+    names = as_categories(Dates(numbers) if are_dates else Numbers(numbers))
+    places = find_levels([names.levels[code] for code in names.codes], known)
+    pairs = zip(numbers.tolist(), places, strict=True)
+    return [(number, place) for number, place in pairs if place is not None]
 
 
 def number_in(level: str) -> float | None:

@@ -99,8 +99,9 @@ FORMULAS = [
 ]
 
 
-def test_every_formula(database):
+def test_every_formula(database, caplog):
     check(database, {text: parse_formula(text) for text in FORMULAS})
+    assert not caplog.messages  # sqlglot logs what a dialect lacks
 
 
 def test_the_formulas_cover_every_function():
@@ -110,10 +111,11 @@ def test_the_formulas_cover_every_function():
 
 
 @pytest.mark.parametrize("dialect", DIALECTS[3:])
-def test_the_other_dialects_parse(dialect):
+def test_the_other_dialects_parse(dialect, caplog):
     for text in FORMULAS:
         [query] = sqlglot.parse(to_query(parse_formula(text), dialect), dialect)
         assert query.named_selects == ["*", "result"]
+    assert not caplog.messages
 
 
 def random_formula(generator, depth):
