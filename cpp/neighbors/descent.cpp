@@ -108,9 +108,9 @@ void Descent::link(Index breadth, Workers& workers) {
     workers.for_ranges(size(), rows_per_task, [&](Index begin, Index end) {
         for (Index row = begin; row < end; ++row) {
             const std::span linked(links.rows.row(row).data(), links.counts[row]);
-            const auto old = std::ranges::partition(
-                linked, [&](Row it) { return !contains(links_.all(row), it); });
-            links.fresh_counts[row] = static_cast<Row>(linked.size() - old.size());
+            const auto old = std::partition(linked.begin(), linked.end(),
+                                            [&](Row it) { return !contains(links_.all(row), it); });
+            links.fresh_counts[row] = static_cast<Row>(old - linked.begin());
         }
     });
     links_ = std::move(links);

@@ -93,12 +93,13 @@ void spread_labels(const Voters& voters, std::span<Row> labels, Workers& workers
         std::erase_if(voting, [&](Row node) { return labels[node] < 0; });
         std::vector<Row> next;
         for (const Row node : voting) {
-            for (const Wait& wait : std::ranges::equal_range(waits, node, {}, &Wait::first)) {
-                if (labels[wait.second] < 0) next.push_back(wait.second);
+            auto wait = std::ranges::lower_bound(waits, node, {}, &Wait::first);
+            for (; wait != waits.end() && wait->first == node; ++wait) {
+                if (labels[wait->second] < 0) next.push_back(wait->second);
             }
         }
         std::ranges::sort(next);
-        voting.assign(next.begin(), std::ranges::unique(next).begin());
+        voting.assign(next.begin(), std::unique(next.begin(), next.end()));
         vote_at_once(voters, voting, labels, workers);
     }
 }

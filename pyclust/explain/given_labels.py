@@ -16,7 +16,7 @@ from pyclust.explain.rules import Rules
 from pyclust.methods.intake import InputNeeds, Intake, prepare_training
 from pyclust.prepare.sql import to_sql
 from pyclust.prepare.step import Scoring
-from pyclust.table.convert import as_frame, is_frame
+from pyclust.table.convert import as_frame, is_frame, level_name
 
 _MOST_LABELS = 10_000
 
@@ -50,16 +50,11 @@ class FoundRules:
     def to_sql(
         self, table: str = "data", dialect: str = "duckdb", *, column: str | None = None
     ) -> str:
-        """A query for the table's columns and `cluster` (or `column`), as `predict` gives it.
-
-        Labels that are not whole numbers are given as their place in rising order, from 0.
-        """
-        tree, comments = self._rules.tree, repr(self).splitlines()
-        if pd.api.types.is_integer_dtype(labels := pd.Index(self._labels.tolist())):
-            tree = tree.relabelled(labels.tolist())
-        else:
-            comments.append(", ".join(f"{place} is {label}" for place, label in enumerate(labels)))
-        scoring = Scoring([], tree.expression())
+        """A query for the table's columns and `cluster` (or `column`), as `predict` gives it."""
+        labels, comments = self._labels.tolist(), repr(self).splitlines()
+        if not all(type(each) is int for each in labels):
+            labels = list(map(level_name, labels))
+        scoring = Scoring([], self._rules.tree.expression(labels.__getitem__))
         return to_sql(
             self._intake.preparation,
             scoring,

@@ -14,7 +14,7 @@ from pyclust.expression import tree
 from pyclust.expression.tree import Bins, Call, Constant, Expression, Lookup, columns_in
 from pyclust.table.columns import Categories, Column, Dates, Numbers, Table, stack_columns
 from pyclust.table.convert import as_categories, level_name
-from pyclust.table.names import find_levels, level_key
+from pyclust.table.names import find_levels, level_key, unpadded_key
 
 _UNARY: dict[str, Any] = {
     "negate": np.negative,
@@ -132,11 +132,13 @@ def _compare(function: str, *sides: Expression, table: Table) -> Floats:
     columns = _alike(sides, table)
     blank = columns[0].blanks | columns[1].blanks
     if function in ("equal", "not_equal") and any(isinstance(each, Categories) for each in columns):
-        left, right = map(as_categories, columns)
-        places = [
-            -2 if place is None else place for place in find_levels(right.levels, left.levels)
+        codes: dict[str, int] = {}
+        values = [
+            np.array(
+                [*(codes.setdefault(unpadded_key(level), len(codes)) for level in each.levels), -1]
+            )[each.codes]
+            for each in map(as_categories, columns)
         ]
-        values = [left.codes, np.array([*places, -2])[right.codes]]
     else:
         values = [_as_numbers(*each) for each in zip(columns, sides, strict=True)]
     return np.where(blank, np.nan, _COMPARISONS[function](*values))

@@ -56,9 +56,10 @@ class Renderer:
     def number(self, expression: Expression) -> Node:
         return self._double(self._value(expression)).sql
 
-    def integer(self, expression: Expression) -> Node:
+    def label(self, expression: Expression) -> Node:
+        """A whole number, or a text."""
         value = self._render(expression)
-        if value.form == "integer":
+        if value.form in ("integer", "text"):
             return value.sql
         return cast(value.sql if value.form == "truth" else self._double(value).sql, "int")
 

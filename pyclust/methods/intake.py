@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_array
 
 from pyclust.base.errors import InputError
 from pyclust.prepare.preparation import Preparation, Prepared, Preparer
@@ -115,6 +114,8 @@ def prepare_training(X: Any, needs: InputNeeds) -> Training:
 
 
 def _checked_array(X: Any) -> Any:
+    from sklearn.utils import check_array  # a third of a second, which a run does not need
+
     array = check_array(X, dtype=None, ensure_all_finite=False)
     # NumPy turns a list's numbers into text if any cell is text.
     return np.array(X, dtype=object) if array.dtype.kind == "U" else array

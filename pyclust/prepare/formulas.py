@@ -9,9 +9,10 @@ from pyclust.base.errors import InputError
 from pyclust.base.options import Text
 from pyclust.base.wording import suggestion
 from pyclust.expression.formula import parse_formula
-from pyclust.expression.tree import Call, Column, Constant, Expression, call, columns_in
+from pyclust.expression.tree import Call, Column, Constant, Expression, Lookup, call, columns_in
 from pyclust.prepare.step import Change, Step, Workspace
-from pyclust.table.names import find_levels
+from pyclust.table.convert import level_name
+from pyclust.table.names import find_levels, unpadded_key
 
 _TESTS = (
     "less",
@@ -53,6 +54,33 @@ def _absent_levels(expression: Expression, workspace: Workspace) -> Iterator[str
                 yield from _absent_levels(argument, workspace)
 
 
+def _with_exact_levels(expression: Expression, workspace: Workspace) -> Expression:
+    """A comparison ignores letter case, unless the column has levels that differ only in that."""
+    if not isinstance(expression, Call):
+        return expression
+    function, arguments = expression.function, expression.arguments
+    constants = [level_name(each.value) for each in arguments if isinstance(each, Constant)]
+    if function in ("equal", "not_equal", "in") and len(constants) == len(arguments) - 1:
+        subject = next(each for each in arguments if not isinstance(each, Constant))
+        counts = isinstance(subject, Column) and workspace.batches.summary.categories.get(
+            subject.name
+        )
+        levels = counts.commonest() if counts else []
+        if len(set(map(unpadded_key, levels))) < len(levels):
+            places = find_levels(constants, levels)
+            named = [
+                text if place is None else levels[place]
+                for text, place in zip(constants, places, strict=True)
+            ]
+            test = Lookup(
+                argument=subject,
+                values=dict.fromkeys(levels, 0.0) | dict.fromkeys(named, 1.0),
+                otherwise=0.0,
+            )
+            return call("equal", test, float(function != "not_equal"))
+    return expression.replace(arguments=[_with_exact_levels(each, workspace) for each in arguments])
+
+
 class Formula(Step):
     """Adds an input that is computed from any columns, or replaces the column of that name."""
 
@@ -67,6 +95,7 @@ class Formula(Step):
         workspace.require(self.reads())
         expression = parse_formula(self.formula)
         notes = list(_absent_levels(expression, workspace))
+        expression = _with_exact_levels(expression, workspace)
         if _is_test(expression):
             expression = call("category", expression)
         return Change({self.name: expression}, {self.name: self.formula.strip()}, notes=notes)
@@ -92,4 +121,5 @@ class Filter(Step):
         )
         if not (_is_test(expression) or is_flag):
             raise InputError(f"A filter needs a comparison, such as `{self.keep.strip()} > 0`.")
-        return Change(keep=expression, notes=list(_absent_levels(expression, workspace)))
+        notes = list(_absent_levels(expression, workspace))
+        return Change(keep=_with_exact_levels(expression, workspace), notes=notes)

@@ -47,7 +47,7 @@ def to_sql(
         if transform.keep is not None:
             filters.append(renderer.condition(transform.keep))
         renderer.define(transform.columns)
-    label = renderer.integer(scoring.label)
+    label = renderer.label(scoring.label)
     if filters:
         label = syntax.case([(syntax.all_of(filters), label)], syntax.whole(-1))
     return "".join(map(_comment, comments)) + query.select(label, column) + "\n"

@@ -38,6 +38,11 @@ def level_key(level: str) -> str:
     return _BOOLEANS.get(text, text)
 
 
+def unpadded_key(level: str) -> str:
+    """The same for `007` and `7` too."""
+    return _LEADING_ZEROS.sub("", level_key(level))
+
+
 def distinct_keys(levels: Sequence[str]) -> list[str]:
     """Each level's key, with its spelling added where levels that are kept apart share one."""
     keys = [level_key(level) for level in levels]
@@ -54,7 +59,7 @@ def find_levels(levels: Iterable[str], known: Sequence[str]) -> list[int | None]
     places = _find(levels, known, level_key)
     if None not in places:
         return places
-    unpadded = _find(levels, known, lambda level: _LEADING_ZEROS.sub("", level_key(level)))
+    unpadded = _find(levels, known, unpadded_key)
     return [
         other if place is None else place for place, other in zip(places, unpadded, strict=True)
     ]

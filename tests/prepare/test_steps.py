@@ -264,3 +264,14 @@ def test_row_order_column_order_and_batches_change_no_fitted_step():
 def test_mistakes(step, message):
     with pytest.raises(InputError, match=message):
         fitted(SMALL, step)
+
+
+@pytest.mark.parametrize(
+    ("levels", "expected"), [(["plus", "free"], "110"), (["plus", "Plus"], "010")]
+)
+def test_a_comparison_of_levels_does_not_depend_on_the_other_rows(levels, expected):
+    step = {"step": "formula", "name": "is_plus", "formula": "plan == 'plus'"}
+    preparation = fitted(pd.DataFrame({"plan": levels * 2}), step).preparation
+    rows = pd.DataFrame({"plan": ["Plus", "plus", "free"]})
+    assert "".join(output(preparation, rows)["is_plus"]) == expected
+    assert "".join(output(preparation, rows[:1])["is_plus"]) == expected[0]

@@ -25,7 +25,7 @@ from pyclust.workflow.privacy import prefect_home
 from pyclust.workflow.server import embedded_server
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
-STEPS = {"read", "prepare", "fit", "label", "evaluate", "explain", "report", "save"}
+STEPS = {"read", "prepare", "fit", "label", "evaluate", "rules", "explain", "report", "save"}
 
 
 def labels_hash(folder):

@@ -1,5 +1,6 @@
 """A run's SQL includes its preprocessing."""
 
+import itertools
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -103,7 +104,7 @@ def new_rows():
 
 
 @pytest.mark.parametrize(
-    ("case", "method"), [*((case, "twostep") for case in STEPS), ("formulas", "mcdc")]
+    ("case", "method"), [*itertools.product(STEPS, ["twostep", "recursive"]), ("formulas", "mcdc")]
 )
 def test_sql_equals_predict(database, case, method):
     model, rows = fitted(case, method), new_rows()

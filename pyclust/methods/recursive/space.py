@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from sklearn.decomposition import PCA
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
@@ -135,6 +134,8 @@ def mean_line(matrix: Floats) -> Floats:
 
 def principal_axes(matrix: Floats, count: int) -> Floats:
     """As columns. The rows are in random order, so the first ones are enough."""
+    from sklearn.decomposition import PCA  # slow to import, and every spec loads this module
+
     rows = matrix[:_ROWS_FOR_AXES]
     with np.errstate(all="ignore"):  # rows that are all alike have no shares of variance
         return PCA(min(count, *rows.shape), random_state=0).fit(rows).components_.T

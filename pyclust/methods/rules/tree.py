@@ -1,7 +1,7 @@
 """A fitted tree of rules. It labels rows without its training data."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -69,14 +69,6 @@ class RuleTree(Record):
     def labels_of(self, leaves: Integers) -> Integers:
         return np.array([node.label or 0 for node in self.nodes], np.int32).take(leaves)
 
-    def relabelled(self, labels: Sequence[int]) -> "RuleTree":
-        """Label n becomes labels[n]."""
-        nodes = [
-            each if each.label is None else each.replace(label=labels[each.label])
-            for each in self.nodes
-        ]
-        return self.replace(nodes=nodes)
-
     def paths(
         self, index: int = 0, path: Sequence[Condition] = ()
     ) -> Iterator[tuple[int, Sequence[Condition]]]:
@@ -100,12 +92,15 @@ class RuleTree(Record):
         text = " and ".join(texts) or "all rows"
         return text[1:-1] if len(texts) == 1 and text.endswith(" or blank)") else text
 
-    def expression(self) -> Expression:
+    def expression(self, names: Callable[[int], int | str] = int) -> Expression:
+        """Gives what `names` makes of a row's label."""
         *rules, last = self.rules()
-        cases = [(all_of([each.test() for each in rule.conditions]), rule.label) for rule in rules]
+        cases = [
+            (all_of([each.test() for each in rule.conditions]), names(rule.label)) for rule in rules
+        ]
         if not cases:
-            return Constant(value=last.label)
-        return call("if", *(part for case in cases for part in case), last.label)
+            return Constant(value=names(last.label))
+        return call("if", *(part for case in cases for part in case), names(last.label))
 
 
 def with_known_levels(table: Table, known: dict[str, list[str]]) -> Table:
