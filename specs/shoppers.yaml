@@ -6,7 +6,7 @@ data:
   path: data/shoppers.csv
   id: shopper
   describe: [churned]
-  reference_date: 2025-12-31  # recency is the days from last_order to this
+  reference_date: "2025-12-31"  # recency is the days from last_order to this
 
 algorithm:
   method: recursive
