@@ -296,6 +296,7 @@ class RuleColumns:
         leaves: int,
         depth: int,
         least_rows: int,
+        balance: float,
         width: int,
         workers: Workers,
         /,
@@ -308,6 +309,7 @@ class RuleColumns:
 def find_valleys(
     values: NDArray[Any],
     rows: _Rows,
+    repeats: NDArray[Any],
     least_rows: int,
     columns: int,
     through: float | None,

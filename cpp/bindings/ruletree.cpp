@@ -75,10 +75,12 @@ std::vector<Cut> best_cuts(const RuleColumns& columns, const Targets& targets,
 }
 
 // A purity and a cut for each line of `values`, of which only the given rows count.
-Matrix find_valleys(const Array<double>& values, const Array<std::int32_t>& rows, Index least_rows,
-                    Index columns, std::optional<double> through, Workers& workers) {
+Matrix find_valleys(const Array<double>& values, const Array<std::int32_t>& rows,
+                    const Vector& repeats, Index least_rows, Index columns,
+                    std::optional<double> through, Workers& workers) {
     require(values.ndim() == 2 && least_rows > 0 && columns > 0,
             "a matrix, a row per side and a column");
+    require(repeats.size() == values.shape(0) && (repeats.array() >= 1).all(), "repeats per line");
     const Index length = values.shape(1);
     const RowList node = checked_rows(rows, length);
     const std::span<const double> cells = span_of(values);
@@ -89,7 +91,7 @@ Matrix find_valleys(const Array<double>& values, const Array<std::int32_t>& rows
         std::vector<double> sorted;
         sorted.reserve(node.size());
         for (const Index row : in_rising_order(node, line)) sorted.push_back(line[row]);
-        const Valley valley = find_valley(sorted, {least_rows, columns, through});
+        const Valley valley = find_valley(sorted, {least_rows, columns, repeats[i], through});
         valleys.row(i) << valley.purity, valley.cut;
     });
     return valleys;
@@ -138,10 +140,11 @@ void bind_ruletree(py::module_& module) {
         .def(
             "grow",
             [](const RuleColumns& columns, const Targets& targets, const RuleTree& start,
-               Index leaves, Index depth, Index least_rows, Index width, Workers& workers) {
+               Index leaves, Index depth, Index least_rows, double balance, Index width,
+               Workers& workers) {
                 require_fit(columns, targets, start, least_rows);
-                return grow_trees(columns, targets, start, {leaves, depth, least_rows}, width,
-                                  workers);
+                return grow_trees(columns, targets, start, {leaves, depth, least_rows, balance},
+                                  width, workers);
             },
             Released())
         .def(

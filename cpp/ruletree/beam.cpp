@@ -92,8 +92,10 @@ class Beam {
                     continue;
                 leaves.push_back(leaf.get());
                 leaf->cuts.resize(columns_->size());
-                splitters.emplace_back(*columns_, *targets_, leaf->rows, limits_.least_rows,
-                                       Goal::least_squares);
+                const auto share =
+                    static_cast<Index>(limits_.balance * static_cast<double>(leaf->rows.size()));
+                splitters.emplace_back(*columns_, *targets_, leaf->rows,
+                                       std::max(limits_.least_rows, share), Goal::least_squares);
             }
         }
         const Index count = columns_->size();

@@ -8,6 +8,7 @@ namespace pyclust {
 struct TreeLimits {
     Index leaves, depth;
     Index least_rows;  // of a leaf
+    double balance;    // the least share of a node's rows on each side of a cut
 };
 
 // Grows `start` by a leaf at a time, on as many first rows as the targets have. For each count of

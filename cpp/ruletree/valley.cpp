@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 namespace pyclust {
@@ -28,22 +29,57 @@ struct Bounds {
     Index steps = 0;
     double lower = 0, upper = 0;
 
-    static Bounds of(Index steps, Index count, Index columns) {
-        const auto span = static_cast<double>(steps);
-        const double deviations = std::sqrt(2 * (1 + std::log(static_cast<double>(count) / span))) +
-                                  0.05 * std::log(static_cast<double>(columns));
+    static Bounds of(Index steps, Index count, const ValleyOptions& options) {
+        const auto rows = static_cast<double>(steps);
+        const double span = rows / options.repeats;
+        const double deviations = std::sqrt(2 * (1 + std::log(static_cast<double>(count) / rows))) +
+                                  0.05 * std::log(static_cast<double>(options.columns));
         const auto bound = [&](double sign) {
             const double root =
                 std::max(0.0, 1 - 1 / (9 * span) + sign * deviations / (3 * std::sqrt(span)));
             return span * root * root * root;
         };
-        return {steps, steps >= least_peak_steps ? bound(-1) : 0, bound(1)};
+        // The approximation fails for less than one draw.
+        const double upper = span >= 1 ? bound(1) : std::numeric_limits<double>::infinity();
+        return {steps, span >= least_peak_steps ? bound(-1) : 0, upper};
     }
 };
 
 struct Window {
     Index first, last;  // grid points
     double least_density, most_density;
+};
+
+struct Windows {
+    std::vector<Window> windows;  // the narrowest first
+    // The greatest density that is certain somewhere before each grid point, and after it.
+    std::vector<double> peaks_before, peaks_after;
+
+    Windows(std::span<const double> sorted, const std::vector<Index>& grid,
+            const ValleyOptions& options) {
+        const Index count = std::ssize(sorted);
+        const Index points = std::ssize(grid);
+
+        peaks_before.resize(points);
+        peaks_after.resize(points);
+        Bounds bounds;
+        for (Index span = 1; span < points; span *= 2) {
+            for (Index first = 0, last = span; last < points; ++first, ++last) {
+                const Index steps = grid[last] - grid[first];
+                const double width = sorted[grid[last]] - sorted[grid[first]];
+                if (steps != bounds.steps) bounds = Bounds::of(steps, count, options);
+                if (width <= 0) continue;
+                peaks_before[last] = std::max(peaks_before[last], bounds.lower / width);
+                peaks_after[first] = std::max(peaks_after[first], bounds.lower / width);
+                windows.push_back({first, last, bounds.lower / width, bounds.upper / width});
+            }
+        }
+        for (Index i = 1; i < points; ++i) {
+            peaks_before[i] = std::max(peaks_before[i], peaks_before[i - 1]);
+            peaks_after[points - 1 - i] =
+                std::max(peaks_after[points - 1 - i], peaks_after[points - i]);
+        }
+    }
 };
 
 // Halves the window towards its sparsest part.
@@ -67,28 +103,7 @@ Valley find_valley(std::span<const double> sorted, const ValleyOptions& options)
     const Index count = std::ssize(sorted);
     if (count < 2 * options.least_rows) return {};
     const std::vector<Index> grid = grid_of(count);
-    const Index points = std::ssize(grid);
-
-    // The greatest density that is certain somewhere before each grid point, and after it.
-    std::vector<double> peaks_before(points), peaks_after(points);
-    std::vector<Window> windows;
-    Bounds bounds;
-    for (Index span = 1; span < points; span *= 2) {
-        for (Index first = 0, last = span; last < points; ++first, ++last) {
-            const Index steps = grid[last] - grid[first];
-            const double width = sorted[grid[last]] - sorted[grid[first]];
-            if (steps != bounds.steps) bounds = Bounds::of(steps, count, options.columns);
-            if (width <= 0) continue;
-            peaks_before[last] = std::max(peaks_before[last], bounds.lower / width);
-            peaks_after[first] = std::max(peaks_after[first], bounds.lower / width);
-            windows.push_back({first, last, bounds.lower / width, bounds.upper / width});
-        }
-    }
-    for (Index i = 1; i < points; ++i) {
-        peaks_before[i] = std::max(peaks_before[i], peaks_before[i - 1]);
-        peaks_after[points - 1 - i] =
-            std::max(peaks_after[points - 1 - i], peaks_after[points - i]);
-    }
+    const auto [windows, peaks_before, peaks_after] = Windows(sorted, grid, options);
 
     Valley valley;
     const Window* deepest = nullptr;

@@ -16,6 +16,7 @@ struct Valley {
 struct ValleyOptions {
     Index least_rows;               // on each side
     Index columns;                  // how many are tested, as more give chance more tries
+    double repeats;                 // how many rows are worth one independent draw
     std::optional<double> through;  // a value that the valley must contain
 };
 

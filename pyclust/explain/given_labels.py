@@ -50,7 +50,10 @@ class FoundRules:
     def to_sql(
         self, table: str = "data", dialect: str = "duckdb", *, column: str | None = None
     ) -> str:
-        """A query for the table's columns and `cluster` (or `column`), as `predict` gives it."""
+        """A query for the table's columns and `cluster` (or `column`), as `predict` gives it.
+
+        Labels that are not whole numbers come out as text.
+        """
         labels, comments = self._labels.tolist(), repr(self).splitlines()
         if not all(type(each) is int for each in labels):
             labels = list(map(level_name, labels))
@@ -85,6 +88,8 @@ def find_rules(
         options = RuleOptions(max_rules=_plain(max_rules), max_depth=_plain(max_depth))
     except ValidationError as failure:
         raise refusal(failure, RuleOptions) from None
+    if not isinstance(seed := _plain(random_state) or 0, int) or not 0 <= seed < 2**63:
+        raise InputError("random_state should be a whole number from 0.")
     outside = [labels] if isinstance(labels, str) and is_frame(X) else []
     training = prepare_training(X, InputNeeds(outside=outside, readable=True))
     values = as_frame(X)[labels] if outside else labels
@@ -102,7 +107,7 @@ def find_rules(
             f"There are {len(names):,} different labels; the limit is {_MOST_LABELS:,}."
         )
     warn(training.notes)
-    rules = Rules.explaining(training.batches, [codes.astype(np.int32)], options, random_state or 0)
+    rules = Rules.explaining(training.batches, [codes.astype(np.int32)], options, seed)
     return FoundRules(rules, training.intake, names)
 
 

@@ -9,7 +9,7 @@ from pyclust import _core
 from pyclust.base.arrays import Integers
 from pyclust.base.options import Settings
 from pyclust.methods.rules.branch import Branch
-from pyclust.methods.rules.sample import RuleSample
+from pyclust.methods.rules.sample import Limits, RuleSample
 from pyclust.methods.rules.tree import RuleTree
 
 MOST_RULES = 256
@@ -48,7 +48,7 @@ def fit_rules(sample: RuleSample, labels: Integers, options: RuleOptions) -> Rul
     majority = _core.Centre.majority
     # Of the beams that make the fewest mistakes, the first has the fewest leaves.
     beam = min(
-        sample.grow(targets, leaves, depth, 1),
+        sample.grow(targets, Limits(leaves, depth)),
         key=lambda trees: sample.columns.cost(targets, trees[0], majority),
     )
     root = sample.branch(sample.best_refined(beam[: sample.starts_refined], targets, 1, majority))

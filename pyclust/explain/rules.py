@@ -8,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.base.wording import listed
 from pyclust.explain.profiles import segment_name
 from pyclust.explain.rule_search import RuleOptions, fit_rules
 from pyclust.methods.clustering import NOISE
 from pyclust.methods.recursive.tables import rule_table, split_table
-from pyclust.methods.rules.sample import SAMPLE_ROWS, RuleSample, draw_together, with_sizes
+from pyclust.methods.rules.sample import RuleSample, usual_sample_rows, with_sizes
 from pyclust.methods.rules.tree import RuleTree
 from pyclust.table.batches import Batches
-from pyclust.table.columns import Numbers, Table
+from pyclust.table.columns import Table
+from pyclust.table.joint_sample import draw_labelled
 from pyclust.table.summary import Summary
 
 _FOLDS, _ENOUGH_HELD_OUT = 5, 1000
-_MOST_CELLS, _LEAST_SAMPLE_ROWS = 2_000_000, 2000
+_LEAST_LABEL_ROWS = 20  # in the sample
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,11 @@ class Rules:
                 else f"  (precision {rule.precision:.0%}, coverage {rule.coverage:.0%})"
             )
 
-        return [
-            f"{names(rule.cluster)}: {rule.rule}{quality(rule)}" for rule in self.table.itertuples()
-        ]
+        rules = self.table.itertuples()
+        lines = [f"{names(rule.cluster)}: {rule.rule}{quality(rule)}" for rule in rules]
+        if self.unexplained:
+            lines.append(f"No rule leads to {listed([str(names(it)) for it in self.unexplained])}.")
+        return lines
 
     @classmethod
     def exact(cls, tree: RuleTree, ranking: pd.DataFrame) -> Self:
@@ -68,12 +72,8 @@ class Rules:
         cls, batches: Batches, labels: Sequence[Integers], options: RuleOptions, seed: int
     ) -> Self:
         """`labels` has an array per batch."""
-        size = int(
-            np.clip(_MOST_CELLS // max(len(batches.kinds), 1), _LEAST_SAMPLE_ROWS, SAMPLE_ROWS)
-        )
-        beside = Batches([Table({"label": Numbers(each)}, len(each)) for each in labels])
-        sample, sampled = draw_together([batches, beside], size, seed)
-        sampled_labels = sampled.numbers["label"].values
+        size = usual_sample_rows(len(batches.kinds))
+        [sample], sampled_labels = draw_labelled([batches], labels, size, seed, _LEAST_LABEL_ROWS)
         tree = fit_rules(RuleSample.of(sample, batches.summary), sampled_labels, options)
 
         shape = len(tree.nodes), max(each.max(initial=0) for each in labels) + 1 - NOISE

@@ -21,6 +21,15 @@ from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
 _LAST_DAY = 2_932_896  # 9999-12-31, in days since 1970
 
 
+def input_name(name: str, inputs: Collection[str]) -> str:
+    """A date column's name stands for its count of days."""
+    return name if name in inputs or _days_since(name) not in inputs else _days_since(name)
+
+
+def _days_since(name: str) -> str:
+    return f"days_since_{name}"
+
+
 class Preparation(Record):
     """What a model keeps. It has only the columns and expressions that its inputs depend on."""
 
@@ -177,8 +186,8 @@ class Preparer:
         change, reference = Change(), self._reference_date
         for name in dates:
             if name not in self._day_counts:
-                self._day_counts[name] = self._workspace().require_new(f"days_since_{name}")
-                change.treatments[name] = f"taken as days_since_{name}"
+                self._day_counts[name] = self._workspace().require_new(_days_since(name))
+                change.treatments[name] = f"taken as {_days_since(name)}"
                 change.treatments[self._day_counts[name]] = f"the days from {name} to {reference}"
             days = call("subtract", float(np.datetime64(reference, "D").astype(int)), column(name))
             change.columns[self._day_counts[name]] = days

@@ -42,6 +42,8 @@ def to_sql(
         for name, kind in preparation.sources.items()
         if name in needed
     }
+    if any(preparation.sources[name] == "date" for name in sources):
+        comments = [*comments, f"Days since a date are counted to {preparation.reference_date}."]
     renderer, filters = Renderer(query, sources), []
     for transform in transforms:
         if transform.keep is not None:

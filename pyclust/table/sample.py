@@ -16,7 +16,7 @@ from pyclust.base.arrays import Flags, Floats
 from pyclust.base.execution import workers
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table, stack
-from pyclust.table.distribution import Distribution, repeats_for
+from pyclust.table.distribution import Distribution
 from pyclust.table.names import distinct_keys
 
 SAMPLE_SIZE = 4096
@@ -76,13 +76,6 @@ def draw_sample(batches: Batches, size: int = SAMPLE_SIZE, random_state: int = 0
         weights = copies / np.minimum(1, chosen["key"][size] * odds)
         weights *= total_rows / weights.sum()
     return Sample(table.take(kept["row"]), weights, copies)
-
-
-def draw_plain_sample(batches: Batches, size: int, random_state: int) -> Table:
-    """Without weights and in random order, so that its first rows are a sample too."""
-    sample = draw_sample(batches, size, random_state)
-    rows = np.arange(sample.table.rows).repeat(repeats_for(sample.weights, size))
-    return sample.table.take(np.random.default_rng(random_state).permutation(rows))
 
 
 def hash_rows(table: Table) -> NDArray[np.uint64]:

@@ -95,3 +95,11 @@ def test_fidelity_beside_cart_on_public_tables(public_data):
 def test_mistakes_are_named(labels, options, message):
     with pytest.raises(InputError, match=message):
         find_rules(pd.DataFrame({"x": [1.5, 2, 4]}), labels, **options)
+
+
+def test_a_small_label_gets_a_rule_or_is_named():
+    values = np.random.default_rng(0).standard_normal((300_000, 2))
+    values[:12, 1] += 100
+    labels = np.where(values[:, 1] > 50, 2, values[:, 0] > 0)
+    assert np.array_equal(find_rules(values, labels).predict(values[:99]), labels[:99])
+    assert repr(find_rules(values, labels, max_rules=2)).endswith("No rule leads to 2.")

@@ -221,3 +221,11 @@ def test_json_predicts_and_dot_keeps_text_as_text():
     tree = RuleTree.model_validate_json(model.to_json())
     assert np.array_equal(tree.labels_of(tree.leaves_of(from_frame(table))), model.labels_)
     assert 'label="say \\"hi\\" \\\\ 价格 < 500\\n600 rows, gap' in model.to_dot()
+
+
+@pytest.mark.parametrize("n_clusters", ["auto", "suggest", 3])
+@pytest.mark.parametrize("values", [[1.0], [1.0, np.nan], ["a"]])
+def test_a_constant_table_is_one_leaf(values, n_clusters):
+    assert (
+        RecursiveTree(n_clusters=n_clusters).fit(pd.DataFrame({"a": values * 50})).n_clusters_ == 1
+    )

@@ -12,7 +12,7 @@ from scipy import stats
 
 from pyclust import _core
 from pyclust.base.execution import workers
-from pyclust.methods.recursive import ties
+from pyclust.methods.gaps import ties
 from pyclust.methods.rules.branch import SINGLE_LEAF
 from pyclust.methods.rules.rounding import round_threshold, roundest
 from pyclust.table.convert import from_frame
@@ -22,7 +22,9 @@ MEAN = _core.Centre.mean
 
 def valley(values, least_rows=30, columns=1, through=None):
     rows = np.arange(len(values), dtype=np.int32)
-    return _core.find_valleys(values[None], rows, least_rows, columns, through, workers(""))[0]
+    return _core.find_valleys(
+        values[None], rows, np.ones(1), least_rows, columns, through, workers("")
+    )[0]
 
 
 def plain_purity(values, least_rows, columns):
@@ -171,7 +173,7 @@ def test_growing_refining_and_routing(seed, leaves, least_rows):
     frame["z"] = pd.Categorical.from_codes(codes, list("abc"))
     columns, lines = columns_of(frame), _core.Targets(targets)
 
-    by_count = columns.grow(lines, SINGLE_LEAF, leaves, 4, least_rows, 8, workers(""))
+    by_count = columns.grow(lines, SINGLE_LEAF, leaves, 4, least_rows, 0, 8, workers(""))
     assert [len(each[0]) for each in by_count] == list(range(1, 2 * leaves, 2))
     trees = [each[0] for each in by_count]
     trees.append(columns.refine(lines, trees[-1], least_rows, MEAN, workers("")))
@@ -190,7 +192,7 @@ def test_growing_refining_and_routing(seed, leaves, least_rows):
 def test_refinement_mends_a_greedy_first_cut():
     frame = pd.DataFrame({"x": np.linspace(0, 1, 300)})
     columns, targets = columns_of(frame), _core.Targets(frame.to_numpy(np.float32) * 10)
-    greedy = columns.grow(targets, SINGLE_LEAF, 3, 4, 1, 1, workers(""))[-1][0]
+    greedy = columns.grow(targets, SINGLE_LEAF, 3, 4, 1, 0, 1, workers(""))[-1][0]
     refined = columns.refine(targets, greedy, 1, MEAN, workers(""))
     cuts = [
         sorted(node.cut.threshold for node in tree if not node.is_leaf)
@@ -254,7 +256,7 @@ def test_rounding_moves_a_few_rows_only_in_a_continuum():
 
 def test_ties_are_spread_between_the_midpoints():
     values = np.array([1.0] * 500 + [2] + [6] * 500 + [np.nan])
-    spread = ties.spread(values, np.random.default_rng(0))
+    spread, _ = ties.spread(values, np.random.default_rng(0))
     assert [spread[:500].min(), spread[:500].max(), spread[500]] == pytest.approx(
         [0.5, 1.5, 2], abs=0.02
     )

@@ -128,3 +128,63 @@ def test_the_cost_of_rules_on_public_tables(public_data):
         ratios.append(k_means_cost(points, tree.fit_predict(points)) / best)
     print(f"mean cost over that of k-means: {np.mean(ratios):.4f}")
     assert np.mean(ratios) <= 1.068
+
+
+def repeated(random):
+    return random.standard_normal((1000, 2)).repeat(3, axis=0)
+
+
+def joined(random):
+    customers = FAMILIES["mixed"](random, (200, 8))
+    return customers.iloc[random.integers(200, size=5000)]
+
+
+def in_cents(random):
+    return random.gamma(0.3, 100, (10_000, 2)).round(2)
+
+
+def ratio_of_counts(random):
+    return (random.poisson(3, 3000) / (1 + random.poisson(3, 3000)))[:, None]
+
+
+def weekdays(random):
+    return pd.DataFrame({"day": random.choice(pd.bdate_range("2024-01-01", periods=60), 10_000)})
+
+
+@pytest.mark.parametrize("family", [repeated, joined, in_cents, ratio_of_counts, weekdays])
+def test_how_values_were_recorded_makes_no_gap(family):
+    tables = (family(np.random.default_rng(seed)) for seed in range(8))
+    assert [RecursiveTree().fit(each).n_clusters_ for each in tables] == [1] * 8
+
+
+@pytest.mark.parametrize("centres", [[0, 10], [0, 20, 1000], range(0, 160, 20)])
+@pytest.mark.parametrize("copies", [1, 4])
+def test_neither_a_wild_value_nor_a_far_group_hides_a_gap(centres, copies):
+    random = np.random.default_rng(0)
+    truth = random.integers(len(centres), size=2000)
+    table = random.standard_normal((2000, 2)) + np.outer(np.array(centres)[truth], [1, 0])
+    table[0, 0] = -9999
+    labels = RecursiveTree(max_depth=7).fit_predict(table.repeat(copies, axis=0))
+    assert agreement(truth.repeat(copies), labels) > 0.99
+
+
+def test_a_lone_value_is_not_spread_across_a_gap():
+    values = np.random.default_rng(0).choice([0, 0, 0, 100, 101, 102], (600, 1))
+    assert agreement(values[:, 0] > 0, RecursiveTree().fit_predict(values)) == 1
+
+
+def test_a_given_count_goes_as_deep_as_its_groups_need():
+    random = np.random.default_rng(0)
+    truth = random.integers(8, size=2000)
+    table = 20 * np.eye(8)[truth] + random.standard_normal((2000, 8))
+    assert agreement(truth, RecursiveTree(n_clusters=8).fit_predict(table)) == 1
+    with pytest.warns(PyclustWarning, match="Segment 0 still holds clear groups. Raise max_depth"):
+        RecursiveTree().fit(table)
+
+
+@pytest.mark.parametrize(("count", "depth"), [(6, None), (20, None), (8, 3), (16, 4)])
+def test_a_count_that_can_be_reached_is(count, depth):
+    random = np.random.default_rng(0)
+    levels = pd.DataFrame({"c": pd.Categorical(random.integers(count, size=5000))})
+    for table in (levels, random.exponential(size=(2000, 3)), random.standard_t(2, (2000, 3))):
+        assert RecursiveTree(n_clusters=count, max_depth=depth).fit(table).n_clusters_ == count

@@ -108,3 +108,10 @@ def test_the_command_explains_a_column_of_labels(cli):
     assert "THEN 'Chinstrap'" in cli(*arguments, "--sql", "postgres")[1]
     code, _, error = cli(*arguments, "--ignore", "iland")
     assert (code, error) == (2, "Error: There is no column 'iland'. Did you mean 'island'?\n")
+
+
+def test_a_scale_step_does_not_hide_a_skew(write_spec):
+    table = TABLE.assign(visits=RANDOM.lognormal(0, 1.2, 900))
+    spec = write_spec(table, algorithm={"method": "recursive"}, preprocess=[{"step": "scale"}])
+    columns = table_of(pyclust.run(spec, direct=True), "columns").set_index("column")
+    assert "on a log scale" in columns["treatment"]["visits"]

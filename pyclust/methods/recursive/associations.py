@@ -30,22 +30,25 @@ class _Category:
 class Associations:
     sample: RuleSample
     least_rows: int
+    repeats: float
     categories: list[_Category]
     partners: Floats  # rows x axes
     is_one_hot: Flags
     is_own: Flags  # categories x axes
 
     @classmethod
-    def of(cls, sample: RuleSample, space: Space, rows: int, least_rows: int) -> Self:
-        """For the sample's first rows."""
+    def of(
+        cls, sample: RuleSample, space: Space, rows: int, least_rows: int, repeats: float
+    ) -> Self:
+        """For the sample's first rows, of which `repeats` are worth one independent draw."""
         categories = [
             _Category(name, column.codes[:rows] + np.int32(1))
             for name, column in sample.table.categories.items()
-            if not is_outlier_flag(name)
+            if not is_outlier_flag(name, sample.table)
         ]
         for name, column in sample.table.numbers.items():
             if (measure := space.measures.get(name)) and measure.is_flag:
-                categories.append(_Category(name, measure.codes[:rows] + np.int32(1)))
+                categories.append(_Category(name, measure.codes[:rows]))
             elif column.blanks.any():
                 categories.append(
                     _Category(name, column.blanks[:rows].astype(np.int32), is_blank_flag=True)
@@ -58,7 +61,9 @@ class Associations:
             partners = partners[:, axes]
         sources = np.array(space.sources, object)[axes]
         is_own = np.array([_is_about(each.name, sources) for each in categories], bool)
-        return cls(sample, least_rows, categories, partners, space.is_one_hot[axes], is_own)
+        return cls(
+            sample, least_rows, repeats, categories, partners, space.is_one_hot[axes], is_own
+        )
 
     def find(self, rows: Integers, findings: Findings) -> None:
         if not self.categories:
@@ -113,7 +118,7 @@ class Associations:
     def _chance(self, levels: int, is_tried: Flags) -> float:
         """A sum of squares between levels that chance hardly gives in any of the pairs."""
         tail = _FALSE_ALARMS / max(is_tried.sum() * len(self.categories), 1)
-        return special.chdtri(levels - 1, tail) if levels > 1 else math.inf
+        return self.repeats * special.chdtri(levels - 1, tail) if levels > 1 else math.inf
 
 
 def _is_about(name: str, sources: Floats) -> Flags:

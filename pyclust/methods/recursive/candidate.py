@@ -12,6 +12,7 @@ class Candidate:
     kind: SplitKind
     purity: float
     fit: float = 1  # how well the cut follows what the test found
+    own_gain: float = 0  # in units of its column's variance in the node, where that counts too
 
 
 @dataclass

@@ -42,14 +42,15 @@ def halve(points: Floats, engine: Engine) -> Flags:
     return sides
 
 
-def side_scores(points: Floats, sides: Flags, blanks: Flags) -> Floats:
+def side_scores(points: Floats, sides: Flags, blanks: Flags) -> tuple[Floats, Floats]:
     """The squared distance to the mean of `sides`, less that to the other points' mean.
 
     A point's own mean is taken without it, or wide noise would always seem to have two sides.
+    Also returns the direction between the means.
     """
     sizes = np.array([sides.sum(), (~sides).sum()])
     if sizes.min() < 2:
-        return np.full(len(points), np.nan)
+        return np.full(len(points), np.nan), np.zeros(points.shape[1])
     means = _means(points, sides)
     lengths = np.einsum("ij,ij->i", points, points)
     distances = (lengths - 2 * means @ points.T).astype(np.float64) + (means**2).sum(axis=1)[
@@ -59,7 +60,7 @@ def side_scores(points: Floats, sides: Flags, blanks: Flags) -> Floats:
     scores, weights = distances[0] - distances[1], (means[0] - means[1]) ** 2
     if blanks.any():
         scores[blanks @ weights > _MOST_BLANK_WEIGHT * weights.sum()] = np.nan
-    return scores
+    return scores, means[0] - means[1]
 
 
 def _means(points: Floats, sides: Flags) -> Floats:

@@ -36,15 +36,9 @@ class Evidence:
         rows = min(rows, sample.table.rows)
         least_rows = math.ceil(least_rows * rows / sample.table.rows)
         gaps = Gaps.of(sample, space, options, rows, least_rows)
-        return cls(
-            sample,
-            space,
-            options,
-            rows,
-            least_rows,
-            gaps,
-            Associations.of(sample, space, rows, least_rows),
-        )
+        repeats = gaps.numbers.row_repeats
+        associations = Associations.of(sample, space, rows, least_rows, repeats)
+        return cls(sample, space, options, rows, least_rows, gaps, associations)
 
     def grow(self, depth: int, rows: Integers | None = None) -> Branch:
         """To at most that depth."""
@@ -75,14 +69,9 @@ class Evidence:
             gap, association = (
                 each.purity_at(rows, branch.cut) for each in (self.gaps, self.associations)
             )
-            branch.purity, threshold = min(gap, association), self.options.purity_threshold
-            branch.kind = (
-                "gap"
-                if gap < threshold
-                else "association"
-                if association < threshold
-                else "convenience"
-            )
+            branch.purity, branch.kind = min(gap, association), "convenience"
+            if branch.purity < self.options.purity_threshold:
+                branch.kind = "gap" if gap < self.options.purity_threshold else "association"
 
     def _test(self, rows: Integers) -> Findings:
         findings = Findings(self.options.purity_threshold)
@@ -102,8 +91,9 @@ class Evidence:
         left = sides.sum(axis=1, dtype=np.float64)
         right = len(rows) - left
         gains = np.square(sides @ points).sum(axis=1) / np.maximum(left * right, 1)
-        passes = (np.minimum(left, right) >= self.least_rows) & (
-            gains >= self.options.gain_threshold
+        is_worth = (
+            np.maximum(gains, [each.own_gain for each in candidates]) >= self.options.gain_threshold
         )
+        passes = is_worth & (np.minimum(left, right) >= self.least_rows)
         scores = gains * [(1 - each.purity) * each.fit for each in candidates]
         return candidates[np.where(passes, scores, -1).argmax()] if passes.any() else None

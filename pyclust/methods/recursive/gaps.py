@@ -1,4 +1,4 @@
-"""Tests for gaps in the numbers: in one column, or across several."""
+"""Tests for gaps in a node's numbers: in one column, or across several."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,21 +7,21 @@ import numpy as np
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
-from pyclust.base.execution import workers
+from pyclust.methods.gaps.continuum import Continuum
+from pyclust.methods.gaps.measure import Measure
 from pyclust.methods.importance import column_importance
-from pyclust.methods.recursive import ties
 from pyclust.methods.recursive.candidate import Candidate, Findings
 from pyclust.methods.recursive.engines import halve, side_scores
 from pyclust.methods.recursive.options import RecursiveOptions
-from pyclust.methods.recursive.space import Measure, Space, mean_line
-from pyclust.methods.rules.sample import STAGE, RuleSample
+from pyclust.methods.recursive.space import Space, mean_line
+from pyclust.methods.rules.sample import RuleSample
 from pyclust.methods.rules.tree import BLANK_BIN
 from pyclust.table.columns import Numbers
 from pyclust.table.summary import summarise
 
 _COLUMNS_CUT, _CUTS_KEPT, _FORMULAS_RANKED, _INFORMATION_BINS = 10, 3, 3, 16
 _LEAST_AGREEMENT = 0.9  # between a given cut and the sides of a gap across columns
-_PRIVATE_STREAM = 0x7265_6375  # a user's own seed, shared with their data, would make false gaps
+EMPTY_GAP = 0.1  # a purity
 
 
 @dataclass(frozen=True)
@@ -29,100 +29,74 @@ class Gaps:
     sample: RuleSample
     space: Space
     options: RecursiveOptions
-    least_rows: int
-    names: list[str]
-    centres: list[Floats]  # per column, its measure before ties are spread
-    spread: Floats  # columns x rows
+    numbers: Continuum
 
     @classmethod
     def of(
         cls, sample: RuleSample, space: Space, options: RecursiveOptions, rows: int, least_rows: int
     ) -> Self:
         """For the sample's first rows."""
-        random = np.random.default_rng([options.seed, _PRIVATE_STREAM])
-        names, centres, spread = [], [], []
+        columns = {}
         for name, column in sample.table.numbers.items():
-            measure = space.measures.get(name) or Measure.of(column, may_log=options.log_skewed)
-            if measure.is_flag:
-                continue
-            # A blank that a step has filled would be a spike.
-            raw = column.values[:rows].astype(np.float64)
-            values = np.where(np.isnan(raw), np.nan, measure.values[:rows])
-            if (rounded := ties.unheaped(raw)) is not raw:
-                values = _group_means(values, rounded)
-            names.append(name)
-            centres.append(values)
-            spread.append(ties.spread(values, random))
-        return cls(
-            sample, space, options, least_rows, names, centres, np.reshape(spread, (-1, rows))
-        )
+            own = space.measures.get(name)
+            columns[name] = (
+                column,
+                own or Measure.of(column, least_rows, may_log=options.log_skewed),
+            )
+        numbers = Continuum.of(columns, rows, least_rows, len(sample.names), options.seed)
+        return cls(sample, space, options, numbers)
 
     def in_columns(self, rows: Integers, findings: Findings) -> None:
-        valleys = self._valleys(self.spread, rows)
-        for name, centres, (purity, middle) in zip(self.names, self.centres, valleys, strict=True):
-            if findings.passes(purity) and (is_above := centres[rows] >= middle).any():
-                values = self.sample.table.numbers[name].values[rows]
-                bins = [BLANK_BIN] * self._blanks_go_left(rows, centres[rows] < middle, is_above)
-                cut = _core.Cut(self.sample.names.index(name), values[is_above].min(), bins)
-                findings.candidates.append(Candidate(cut, "gap", purity))
+        for place, (purity, middle) in enumerate(self.numbers.valleys(rows)):
+            if not findings.passes(purity):
+                continue
+            name, centres = self.numbers.names[place], self.numbers.centres[place][rows]
+            is_below, is_above = centres < middle, centres >= middle
+            if is_below.any() and is_above.any():
+                threshold = self.sample.table.numbers[name].values[rows[is_above]].min()
+                bins = [BLANK_BIN] if self._blanks_go_left(rows, is_below, is_above) else []
+                cut = _core.Cut(self.sample.names.index(name), threshold, bins)
+                # Groups far away make this gap look small, but an empty one is real at any scale.
+                own_gain = _explained(centres, is_above) if purity < EMPTY_GAP else 0
+                findings.candidates.append(Candidate(cut, "gap", purity, own_gain=own_gain))
 
     def across_columns(self, rows: Integers, findings: Findings) -> None:
-        if len(self.names) < 2:
+        if len(self.numbers.names) < 2:
             return
-        points, blanks = self._points(rows)
-        scores = side_scores(points, halve(points, self.options.local_engine), blanks)
-        purity, middle = self._valley(scores)
+        points, blanks = self.numbers.points(rows)
+        scores, direction = side_scores(points, halve(points, self.options.local_engine), blanks)
+        purity, middle = self.numbers.valley(scores, direction)
         if not findings.passes(purity):
             return
         rows, sides = rows[~np.isnan(scores)], scores[~np.isnan(scores)] < middle
         labels = np.zeros((rows.max() + 1, 1), np.float32)
         labels[rows, 0] = sides
         among = [self.sample.names.index(name) for name in self._ranked(rows, sides)[:_COLUMNS_CUT]]
-        cuts = self.sample.columns.best_cuts(_core.Targets(labels), rows, among, self.least_rows)
+        least_rows = self.numbers.least_rows
+        cuts = self.sample.columns.best_cuts(_core.Targets(labels), rows, among, least_rows)
         findings.candidates += [
-            Candidate(cut, "gap", purity, cut.gain / (sides.var() * len(rows)))
+            Candidate(cut, "gap", purity, fit=cut.gain / (sides.var() * len(rows)))
             for cut in cuts[:_CUTS_KEPT]
         ]
 
     def purity_at(self, rows: Integers, cut: _core.Cut) -> float:
         """Of the deepest valley that a given cut runs through."""
+        numbers, name = self.numbers, self.sample.names[cut.column]
         is_left, purity = self.sample.columns.goes_left(rows, cut), 1.0
-        if (name := self.sample.names[cut.column]) in self.names:
-            values = self.spread[self.names.index(name), rows]
+        if name in numbers.names:
+            values = numbers.spread[numbers.names.index(name), rows]
             if 0 < (below := np.sum(is_left & ~np.isnan(values))) < np.sum(~np.isnan(values)):
-                purity = self._valley(values, np.sort(values)[below - 1 : below + 1].mean())[0]
-        if len(self.names) > 1 and purity >= self.options.purity_threshold:
-            points, blanks = self._points(rows)
-            scores = side_scores(points, is_left, blanks)
-            across, middle = self._valley(scores)
-            known = ~np.isnan(scores)
-            if (
-                across < 1
-                and np.mean((scores[known] < middle) == is_left[known]) >= _LEAST_AGREEMENT
-            ):
-                purity = min(purity, across)
+                through = np.sort(values)[below - 1 : below + 1].mean()
+                axis = np.array([each == name for each in numbers.names], float)
+                purity = numbers.valley(values, axis, through)[0]
+        if len(numbers.names) > 1 and purity >= self.options.purity_threshold:
+            points, blanks = numbers.points(rows)
+            scores, direction = side_scores(points, is_left, blanks)
+            across, middle = numbers.valley(scores, direction)
+            agrees = ((scores < middle) == is_left)[~np.isnan(scores)]
+            if across < purity and agrees.mean() >= _LEAST_AGREEMENT:
+                return across
         return purity
-
-    def _valleys(self, lines: Floats, rows: Integers, through: float | None = None) -> Floats:
-        return _core.find_valleys(
-            lines, rows, self.least_rows, len(self.sample.names), through, workers(STAGE)
-        )
-
-    def _valley(self, values: Floats, through: float | None = None) -> list[float]:
-        return self._valleys(values[None], np.arange(len(values), dtype=np.int32), through)[
-            0
-        ].tolist()
-
-    def _points(self, rows: Integers) -> tuple[Floats, Flags]:
-        """The node's numbers about their mean, which a blank takes, and where the blanks are."""
-        points = self.spread.take(rows, axis=1).astype(np.float32)
-        blanks = np.isnan(points)
-        points[blanks] = 0
-        points -= points.sum(axis=1, keepdims=True) / np.maximum(
-            len(rows) - blanks.sum(axis=1, keepdims=True), 1
-        )
-        points[blanks] = 0
-        return points.T, blanks.T
 
     def _blanks_go_left(self, rows: Integers, is_below: Flags, is_above: Flags) -> bool:
         """To the side with the nearer mean or, if there are none, to the larger."""
@@ -138,16 +112,15 @@ class Gaps:
         table = self.sample.table.take(rows)
         formulas = [name for name in self.options.formulas or () if name in table.numbers]
         formulas.sort(key=lambda name: -_information(table.numbers[name].values, sides))
-        table = table.with_columns(
-            {name: Numbers(each[rows]) for name, each in zip(self.names, self.centres, strict=True)}
-        )
+        measures = zip(self.numbers.names, self.numbers.centres, strict=True)
+        table = table.with_columns({name: Numbers(each[rows]) for name, each in measures})
         ranking = column_importance(summarise(table, sides.astype(np.int32), 2))
         return [name for name in ranking.index if name not in formulas[_FORMULAS_RANKED:]]
 
 
-def _group_means(values: Floats, groups: Floats) -> Floats:
-    places = np.unique(groups, return_inverse=True)[1]
-    return (np.bincount(places, values) / np.bincount(places))[places]
+def _explained(values: Floats, sides: Flags) -> float:
+    filled = ~np.isnan(values)
+    return float(np.corrcoef(values[filled], sides[filled])[0, 1] ** 2)
 
 
 def _information(values: Floats, sides: Flags) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pyclust.base.arrays import Integers
-from pyclust.base.errors import InputError
 from pyclust.base.execution import serial_linear_algebra
-from pyclust.base.wording import counted, suggestion
+from pyclust.base.wording import counted
 from pyclust.methods.clustering import Clustering, ranks_by_size
+from pyclust.methods.gaps.measure import standardised
 from pyclust.methods.recursive import remarks
 from pyclust.methods.recursive.count import grow_by_evidence, grow_to_count
 from pyclust.methods.recursive.evidence import Evidence
@@ -20,13 +20,15 @@ from pyclust.methods.recursive.search import Search
 from pyclust.methods.recursive.space import MOST_LEVELS, Space
 from pyclust.methods.recursive.tables import ranking_table
 from pyclust.methods.rules.branch import Branch
-from pyclust.methods.rules.sample import SAMPLE_ROWS, RuleSample, draw_together, with_sizes
+from pyclust.methods.rules.sample import RuleSample, usual_sample_rows, with_sizes
 from pyclust.methods.rules.tree import RuleTree
-from pyclust.prepare.preparation import Prepared
+from pyclust.prepare.preparation import Prepared, input_name
 from pyclust.table.batches import Batches, group_sizes
+from pyclust.table.columns import Table
+from pyclust.table.joint_sample import draw_together
+from pyclust.table.names import require_names
 from pyclust.table.summary import Summary
 
-_MOST_CELLS, _LEAST_SAMPLE_ROWS = 4_000_000, 1000
 # Beside a count, the tests only offer a start and name the kinds of splits.
 _ROWS_TESTED_BESIDE_A_COUNT = 4096
 _ROWS_RANKED = 8192
@@ -46,20 +48,13 @@ class RecursiveMethod(RecursiveOptions):
         return self._cluster(batches, batches, batches.select([]))
 
     def cluster_prepared(self, prepared: Prepared) -> RecursiveClustering:
-        names = [
-            name
-            for name in prepared.described
-            if self.target in (name, name.removeprefix("days_since_"))
-        ]
-        return self._cluster(prepared.inputs, prepared.measured, prepared.shown.select(names))
+        target = [input_name(self.target, prepared.shown.kinds)] if self.target else []
+        return self._cluster(prepared.inputs, prepared.measured, prepared.shown.select(target))
 
     def check(self, batches: Batches) -> None:
         grouped = (name for group in (self.groups or {}).values() for name in group.columns)
-        for name in (*grouped, *(self.never_log or ())):
-            if name not in batches.kinds and f"days_since_{name}" not in batches.kinds:
-                raise InputError(
-                    f"'{name}' is not an input column. {suggestion(name, batches.kinds)}"
-                )
+        named = (input_name(name, batches.kinds) for name in (*grouped, *(self.never_log or ())))
+        require_names(named, batches.kinds)
 
     def _cluster(
         self, readable: Batches, measured: Batches, target: Batches
@@ -67,13 +62,13 @@ class RecursiveMethod(RecursiveOptions):
         """Rules read the first table, and should make the leaves alike in the other two."""
         self.check(readable)
         rows, least_rows = readable.rows, self.least_rows(readable.rows)
-        size = self.sample_rows(rows, _usual_sample_rows(measured.summary))
+        size = self.sample_rows(rows, usual_sample_rows(_axis_count(measured.summary)))
         table, measures, targets = draw_together([readable, measured, target], size, self.seed)
         sample = RuleSample.of(table, readable.summary)
         least_sampled = _in_sample(least_rows, table.rows / rows)
 
         with serial_linear_algebra():
-            space = own_space = Space.of(measures, self)
+            space = own_space = Space.of(_unscaled(measures, table), self, least_sampled)
             for column in targets.columns.values():
                 space = space.with_target(column, self.target_weight)
             is_auto = self.n_clusters == "auto" and not self.target
@@ -89,24 +84,34 @@ class RecursiveMethod(RecursiveOptions):
 
         labels = [tree.labels_of(each) for each in leaves]
         model = RecursiveModel(tree=tree, measures=remarks.treatments(own_space, measures))
-        facts = [f"The rules were sought in a sample of {counted(table.rows, 'row')}."] * (
-            table.rows < rows
-        )
+        fact = f"The rules were sought in a sample of {counted(table.rows, 'row')}."
         return RecursiveClustering(
             model,
             np.concatenate(labels),
             readable.summarise_groups(labels, model.n_clusters),
             choice,
             list(remarks.warnings(tree, choice, own_space, self)),
-            facts,
+            [fact] if table.rows < rows else [],
             ranking_table(tree, table.take(sample.all_rows[:_ROWS_RANKED])),
         )
 
 
-def _usual_sample_rows(summary: Summary) -> int:
+def _axis_count(summary: Summary) -> int:
     levels = (each.distinct for each in summary.categories.values())
-    width = len(summary.numbers) + sum(each for each in levels if each <= MOST_LEVELS)
-    return int(np.clip(_MOST_CELLS // max(width, 1), _LEAST_SAMPLE_ROWS, SAMPLE_ROWS))
+    return len(summary.numbers) + sum(each for each in levels if each <= MOST_LEVELS)
+
+
+def _unscaled(measured: Table, readable: Table) -> Table:
+    """A column that a step has only scaled is taken as it was, so that its skew still shows."""
+
+    def is_only_scaled(name: str) -> bool:
+        before, after = readable.numbers[name].values, measured.numbers[name].values
+        if before is after or not np.fmin.reduce(before) < np.fmax.reduce(before):
+            return False
+        return np.allclose(standardised(before)[0], standardised(after)[0], equal_nan=True)
+
+    names = filter(is_only_scaled, readable.numbers.keys() & measured.numbers.keys())
+    return measured.with_columns({name: readable.columns[name] for name in names})
 
 
 def _in_sample(least_rows: int, share: float) -> int:

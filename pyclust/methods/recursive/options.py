@@ -40,7 +40,7 @@ class RecursiveOptions(Method):
     max_depth: int | None = option(
         None,
         f"The most splits on the way to a leaf. By default {USUAL_DEPTH} or, for k leaves, "
-        "one more than log2 k if that is more.",
+        "one more than log2 k if that is more, and any depth where that fits far better.",
         ge=1,
         le=MOST_DEPTH,
     )
@@ -145,20 +145,12 @@ class RecursiveOptions(Method):
         )
 
     def _steps(self) -> list[Step]:
-        formulas = (self.formulas or {}).items()
+        formulas, fills = self.formulas or {}, self.fill or {}
         return [
-            *(
-                _filling(name, value)
-                for name, value in (self.fill or {}).items()
-                if name not in dict(formulas)
-            ),
-            *(Formula(step="formula", name=name, formula=text) for name, text in formulas),
-            *(
-                _filling(name, value)
-                for name, value in (self.fill or {}).items()
-                if name in dict(formulas)
-            ),
-            *[FlagOutliers(step="flag_outliers")] * self.flag_outliers,
+            *(_filling(name, value) for name, value in fills.items() if name not in formulas),
+            *(Formula(step="formula", name=name, formula=text) for name, text in formulas.items()),
+            *(_filling(name, value) for name, value in fills.items() if name in formulas),
+            *([FlagOutliers(step="flag_outliers")] if self.flag_outliers else []),
         ]
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pyclust.base.wording import counted
+from pyclust.base.wording import counted, listed
 from pyclust.methods.clustering import CountChoice
-from pyclust.methods.recursive.count import NO_GAPS
+from pyclust.methods.recursive.gaps import EMPTY_GAP
 from pyclust.methods.recursive.options import READABLE_DEPTH, RecursiveOptions
 from pyclust.methods.recursive.space import MOST_LEVELS, Space, is_outlier_flag
 from pyclust.methods.rules.tree import RuleTree
@@ -18,27 +18,32 @@ def warnings(
     tree: RuleTree, choice: CountChoice, space: Space, options: RecursiveOptions
 ) -> Iterator[str]:
     found, asked = choice.chosen, options.given_count
-    if choice.reason.startswith(NO_GAPS):
+    if found == 1 and not asked:
         yield choice.reason
     if asked and found < asked:
-        least_rows, depth = options.least_rows(tree.nodes[0].rows), options.depth_for(asked)
-        cause = (
-            "no leaf has two different parts "
-            f"of at least {counted(least_rows, 'row')} (min_samples_leaf)"
-        )
-        if any(rule.depth == depth for rule in tree.rules()):
-            cause = (
-                f"max_depth is {depth}"
-                if found == 2**depth
-                else f"within a max_depth of {depth}, {cause}"
-            )
+        rows = counted(options.least_rows(tree.nodes[0].rows), "row")
+        cause = f"no leaf has two different parts of at least {rows} (min_samples_leaf)"
+        if options.max_depth and any(node.stop == "depth" for node in tree.nodes):
+            cause = f"max_depth is {options.max_depth}"
         yield f"Found {counted(found, 'cluster')}, not the {asked} asked for: {cause}."
+    elif options.n_clusters == "auto" and found > 1:
+        yield from _left_whole(tree)
     if (longest := max(len(rule.conditions) for rule in tree.rules())) > READABLE_DEPTH:
         yield (
             f"The longest rule has {longest} conditions, which few will read. "
             "Lower max_depth or n_clusters."
         )
     yield from list(_lopsided(tree, space))[:_MOST_ADVICE]
+
+
+def _left_whole(tree: RuleTree) -> Iterator[str]:
+    leaves = (tree.nodes[rule.node] for rule in tree.rules())
+    if labels := [
+        str(leaf.label)
+        for leaf in leaves
+        if leaf.stop == "depth" and (leaf.purity or 0) < EMPTY_GAP
+    ]:
+        yield f"Segment {listed(labels)} still holds clear groups. Raise max_depth to part them."
 
 
 def _lopsided(tree: RuleTree, space: Space) -> Iterator[str]:
@@ -62,7 +67,7 @@ def _lopsided(tree: RuleTree, space: Space) -> Iterator[str]:
 def treatments(space: Space, table: Table) -> dict[str, str]:
     def treatment(name: str) -> str:
         if name not in sources:
-            is_flag = is_outlier_flag(name) or name in space.measures
+            is_flag = is_outlier_flag(name, table) or name in space.measures
             return (
                 "only for rules"
                 if is_flag

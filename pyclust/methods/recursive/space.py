@@ -8,46 +8,15 @@ import numpy as np
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.methods.gaps.measure import Measure
 from pyclust.methods.recursive.options import RecursiveOptions
-from pyclust.prepare.power import offset_for_zeros
+from pyclust.prepare.preparation import input_name
 from pyclust.prepare.scale import group_factors
-from pyclust.table.columns import Categories, Column, Numbers, Table
-from pyclust.table.distribution import Distribution
+from pyclust.table.columns import Categories, Column, Table
 from pyclust.table.names import level_key
 
 MOST_LEVELS = 32  # a category with more is not measured, though rules may use it
-_MOST_SKEWNESS = 2
 _ROWS_FOR_AXES = 4096
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A numeric column, standardised. Blanks stay NaN."""
-
-    values: Floats
-    skewness: float  # before any logarithm
-    is_logged: bool
-    is_flag: bool  # it has at most two values, and counts as a category
-
-    @classmethod
-    def of(cls, column: Numbers, *, may_log: bool) -> Self:
-        raw = column.values.astype(np.float64)
-        filled = raw[~np.isnan(raw)]
-        least, most = filled.min(initial=np.inf), filled.max(initial=-np.inf)
-        if not np.any((least < filled) & (filled < most)):
-            return cls(
-                np.where(np.isnan(raw), np.nan, raw > least), 0, is_logged=False, is_flag=True
-            )
-        values, skewness = _standardised(raw)
-        is_logged = bool(may_log and least >= 0 and skewness > _MOST_SKEWNESS)
-        if is_logged:
-            offset = 0 if least else offset_for_zeros(Distribution.of(filled, np.ones(len(filled))))
-            values = _standardised(np.log(raw + offset))[0]
-        return cls(values, skewness, is_logged, is_flag=False)
-
-    @property
-    def codes(self) -> Integers:
-        return np.nan_to_num(self.values, nan=-1).astype(np.int8)
 
 
 @dataclass(frozen=True)
@@ -58,16 +27,18 @@ class Space:
     measures: dict[str, Measure]
 
     @classmethod
-    def of(cls, table: Table, options: RecursiveOptions) -> Self:
-        never_log = [_own_name(name, table) for name in options.never_log or ()]
+    def of(cls, table: Table, options: RecursiveOptions, least_rows: int) -> Self:
+        never_log = [input_name(name, table.columns) for name in options.never_log or ()]
         measures = {
-            name: Measure.of(column, may_log=options.log_skewed and name not in never_log)
+            name: Measure.of(
+                column, least_rows, may_log=options.log_skewed and name not in never_log
+            )
             for name, column in table.numbers.items()
         }
         levels = {
             name: _used_codes(each)
             for name, each in table.categories.items()
-            if not is_outlier_flag(name)
+            if not is_outlier_flag(name, table)
         }
         few = {name: each for name, each in levels.items() if each.max() < MOST_LEVELS}
         if not (few or measures):  # then the commonest of many levels are all there is to go by
@@ -76,7 +47,7 @@ class Space:
         blocks |= {name: _one_hot(codes) for name, codes in few.items()}
 
         groups = [
-            ([_own_name(name, table) for name in each.columns], each.weight)
+            ([input_name(name, table.columns) for name in each.columns], each.weight)
             for each in (options.groups or {}).values()
         ]
         factors = group_factors(blocks, groups)
@@ -94,7 +65,7 @@ class Space:
         if isinstance(target, Categories):
             lines = _one_hot(_commonest_codes(_used_codes(target)))
         else:
-            lines = _axes_of(Measure.of(target, may_log=False))
+            lines = _axes_of(Measure.of(target, 1, may_log=False))
         added = np.array(lines, np.float32).reshape(-1, len(self.matrix)).T
         added *= np.sqrt(weight * (self.variance or 1) / (added.var(axis=0).sum() or 1))
         return Space(
@@ -141,31 +112,15 @@ def principal_axes(matrix: Floats, count: int) -> Floats:
         return PCA(min(count, *rows.shape), random_state=0).fit(rows).components_.T
 
 
-def is_outlier_flag(name: str) -> bool:
+def is_outlier_flag(name: str, table: Table) -> bool:
     """As evidence, such flags would split any skewed table."""
-    return name.startswith("is_outlier_")
-
-
-def _own_name(name: str, table: Table) -> str:
-    return name if name in table.columns else f"days_since_{name}"
-
-
-def _standardised(values: Floats) -> tuple[Floats, float]:
-    """With their skewness."""
-    least = np.fmin.reduce(values)
-    # In units of the range, so that the squares of tiny values do not vanish.
-    values = (values - least) / (np.fmax.reduce(values) - least or 1)
-    filled = values[~np.isnan(values)]
-    offsets = filled - (mean := filled.mean())
-    squares = offsets * offsets
-    deviation = np.sqrt(squares.mean()) or 1
-    return (values - mean) / deviation, float(squares @ offsets / len(filled) / deviation**3)
+    return name in table.categories and name.removeprefix("is_outlier_") in table.numbers
 
 
 def _axes_of(measure: Measure) -> list[Floats | Flags]:
     """A blank counts as the mean, and has an axis of its own."""
     if measure.is_flag:
-        return _one_hot(measure.codes + 1)
+        return _one_hot(measure.codes)
     blanks = np.isnan(measure.values)
     return [np.where(blanks, 0, measure.values), blanks] if blanks.any() else [measure.values]
 

@@ -12,6 +12,10 @@ CoreTree = list[_core.RuleNode]
 SINGLE_LEAF = [_core.RuleNode()]
 
 
+def leaf_count(tree: CoreTree) -> int:
+    return (len(tree) + 1) // 2
+
+
 @dataclass(eq=False)
 class Branch:
     rows: Integers  # of the sample
@@ -55,6 +59,12 @@ class Branch:
         if self.cut:
             is_left = columns.goes_left(self.rows, self.cut)
             self.children[0].rows, self.children[1].rows = self.rows[is_left], self.rows[~is_left]
+
+    def mark_depth(self, depth: int) -> None:
+        """Gives the leaves that lie so deep that reason to stop."""
+        self.stop = self.stop if depth else "depth"
+        for child in self.children:
+            child.mark_depth(depth - 1)
 
     def become(self, other: "Branch") -> None:
         vars(self).update(vars(other), rows=self.rows)

@@ -119,7 +119,9 @@ def _number(value: float) -> str:
 
 
 def _among(levels: list[str], for_one: str, for_several: str) -> str:
-    names = [level if re.fullmatch(r"[\w.+/-]+", level) else f'"{level}"' for level in levels]
+    names = [
+        level if re.fullmatch(r"(?!blank$)[\w.+/-]+", level) else f'"{level}"' for level in levels
+    ]
     return f"{for_one} {names[0]}" if len(names) == 1 else f"{for_several} {{{', '.join(names)}}}"
 
 

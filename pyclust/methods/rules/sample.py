@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,42 +16,26 @@ from pyclust.methods.rules.conditions import Condition, Levels, Range
 from pyclust.methods.rules.rounding import round_threshold
 from pyclust.methods.rules.tree import BLANK_BIN, Node, RuleTree, with_known_levels
 from pyclust.prepare.coding import CategoryCoding
-from pyclust.table.batches import Batches
-from pyclust.table.columns import Column, Table
-from pyclust.table.sample import draw_plain_sample
+from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
 SAMPLE_ROWS = 20_000
+_MOST_CELLS, _LEAST_SAMPLE_ROWS = 4_000_000, 1000
 STAGE = "Searching for rules"
 _BEAM_WIDTH, _MOST_STARTS_REFINED, _MOST_CELLS_REFINED = 8, 4, 250_000
 _MOST_LEVELS = _core.most_bins - 2  # blanks and all other levels have a bin each
 
 
-def draw_together(parts: list[Batches], size: int, seed: int) -> list[Table]:
-    """The same sampled rows of tables that lie side by side. They may share columns and names."""
-    first = [next(iter(each)) for each in parts]
-    homes: dict[int, str] = {}
-    names = [
-        {
-            name: homes.setdefault(id(column), f"{part} {name}")
-            for name, column in table.columns.items()
-        }
-        for part, table in enumerate(first)
-    ]
+def usual_sample_rows(width: int) -> int:
+    return int(np.clip(_MOST_CELLS // max(width, 1), _LEAST_SAMPLE_ROWS, SAMPLE_ROWS))
 
-    def joined(tables: tuple[Table, ...]) -> Table:
-        columns: dict[str, Column] = {}
-        for table, renaming in zip(tables, names, strict=True):
-            columns |= {home: table.columns[name] for name, home in renaming.items()}
-        return Table(columns, tables[0].rows)
 
-    sample = draw_plain_sample(
-        Batches([joined(each) for each in zip(*parts, strict=True)]), size, seed
-    )
-    return [
-        Table({name: sample.columns[home] for name, home in each.items()}, sample.rows)
-        for each in names
-    ]
+@dataclass(frozen=True)
+class Limits:
+    leaves: int
+    depth: int
+    least_rows: int = 1  # of a leaf
+    balance: float = 0  # the least share of a node's rows on each side of a cut
 
 
 @dataclass(frozen=True)
@@ -96,14 +80,15 @@ class RuleSample:
     def grow(
         self,
         targets: _core.Targets,
-        leaves: int,
-        depth: int,
-        least_rows: int,
+        limits: Limits,
         start: CoreTree = SINGLE_LEAF,
+        width: int = _BEAM_WIDTH,
     ) -> list[list[CoreTree]]:
         """The best trees for each count of leaves, from the start's to the last reached."""
-        width = _BEAM_WIDTH if start is SINGLE_LEAF else 1
-        return self.columns.grow(targets, start, leaves, depth, least_rows, width, workers(STAGE))
+        leaves, depth, least_rows, balance = astuple(limits)
+        return self.columns.grow(
+            targets, start, leaves, depth, least_rows, balance, width, workers(STAGE)
+        )
 
     def branch(self, tree: CoreTree) -> Branch:
         return Branch.of(tree, self.columns, self.all_rows)

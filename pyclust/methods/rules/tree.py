@@ -121,7 +121,7 @@ def with_known_levels(table: Table, known: dict[str, list[str]]) -> Table:
 
 
 def _cut(condition: Condition, names: list[str], known: dict[str, list[str]]) -> _core.Cut:
-    place, bins = names.index(condition.column), [BLANK_BIN] * condition.blank
+    place, bins = names.index(condition.column), [BLANK_BIN] if condition.blank else []
     if isinstance(condition, Range):
         return _core.Cut(place, math.inf if condition.high is None else condition.high, bins)
     passing = set(condition.passing)
