@@ -17,6 +17,7 @@ from pyclust import _core
 from pyclust.explain.profiles import segment_name
 from pyclust.methods.clustering import NOISE, Assignment
 from pyclust.pipeline.exports import exports
+from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.folder import RunFolder
 from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
 from pyclust.pipeline.source import Source, settled_method
@@ -41,15 +42,14 @@ class RunResult:
 
 
 def save(
-    folder: RunFolder,
-    spec_file: SpecFile,
-    source: Source,
-    prepared: Prepared,
-    assignment: Assignment,
-    content: ReportContent,
-    page: str,
-    timings: dict[str, float],
+    folder: RunFolder, fit: Fit, content: ReportContent, page: str, timings: dict[str, float]
 ) -> RunResult:
+    spec_file, source, prepared, assignment = (
+        fit.spec_file,
+        fit.source,
+        fit.prepared,
+        fit.assignment,
+    )
     summary = _summary(spec_file, assignment, content)
     clusters: Any = content.clustering.model
     model = RunModel(

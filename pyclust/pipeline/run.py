@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from pyclust.base.execution import report_progress, using_threads
-from pyclust.pipeline import graph_analysis, inputs, record, results
+from pyclust.pipeline import explanation, graph_analysis, inputs, record
+from pyclust.pipeline.fit import fit
 from pyclust.pipeline.folder import RunFolder
 from pyclust.report.page import render_report
 from pyclust.spec.load import SpecFile
@@ -40,36 +41,14 @@ def run_steps(
     with using_threads(spec_file.spec.method().n_threads):
         source = step("read", inputs.read, spec_file)
         prepared = step("prepare", inputs.prepare, spec_file, source)
-        clustering = step("fit", results.fit, spec_file, source, prepared)
-        assignment = step("label", results.label, source, prepared, clustering)
-        warnings = step("evaluate", results.evaluate, spec_file, source, prepared, clustering)
+        fitted = step("fit", fit, spec_file, source, prepared)
         graph = rules = None
         if spec_file.spec.has_graph:
-            graph = step("graph", graph_analysis.analyse, spec_file, source, prepared, clustering)
+            graph = step(
+                "graph", graph_analysis.analyse, spec_file, source, prepared, fitted.clustering
+            )
         if source.subject is None:
-            rules = step("rules", results.find_rules, spec_file, prepared, clustering)
-        content = step(
-            "explain",
-            results.explain,
-            spec_file,
-            source,
-            prepared,
-            clustering,
-            assignment,
-            warnings,
-            graph,
-            rules,
-        )
+            rules = step("rules", explanation.find_rules, fitted)
+        content = step("explain", explanation.explain, fitted, None, graph, rules)
         page = step("report", render_report, content)
-        return step(
-            "save",
-            record.save,
-            folder,
-            spec_file,
-            source,
-            prepared,
-            assignment,
-            content,
-            page,
-            timings,
-        )
+        return step("save", record.save, folder, fitted, content, page, timings)

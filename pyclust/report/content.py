@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
@@ -28,6 +29,7 @@ class ReportContent:
     described: list[str]  # columns that are profiled but were not clustered on
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
+    evidence: Evidence | None
     graph: GraphFindings | None
     nesting: Nesting | None
     rules: Rules | None
@@ -47,6 +49,7 @@ class ReportContent:
             "importance": self.clustering.importance.rename_axis("column").reset_index(),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
+            **(self.evidence.tables if self.evidence else {}),
             **(self.rules.tables if self.rules else {}),
             **(self.graph.tables if self.graph else {}),
             **(self.nesting.tables if self.nesting else {}),

@@ -16,6 +16,7 @@ from pyclust.methods.roundtrip.method import RoundTripMethod
 from pyclust.methods.twostep.method import TwoStepMethod
 from pyclust.prepare.step import Step
 from pyclust.prepare.steps import AnyStep
+from pyclust.report.options import Report
 from pyclust.spec.data import Data
 
 VERSION = 1
@@ -33,12 +34,6 @@ def _folder_name(name: str) -> str:
             "should be up to 100 letters, digits, spaces, dots and dashes, as it names a folder"
         )
     return name
-
-
-class Report(Settings):
-    """The report page."""
-
-    title: Text | None = Field(None, description="Its heading. By default, the spec's name.")
 
 
 class Sql(Settings):
@@ -86,11 +81,16 @@ class Spec(Settings):
         [], description="Steps that change the input columns, in order."
     )
     algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive, Field(discriminator="method")]
+    names: dict[Annotated[int, Field(ge=0)], Annotated[Text, Field(min_length=1)]] = Field(
+        {},
+        description="Names for segments by their number, such as `{0: Regulars}`. The others get "
+        "a suggested name.",
+    )
     graph: GraphAnalysis = GraphAnalysis()
     checks: Checks = Checks()
     rules: RuleOptions = RuleOptions()
     sql: Sql = Sql(table="data", dialect="duckdb")
-    report: Report = Report(title=None)
+    report: Report = Report()
 
     def method(self) -> Method:
         settings = dict(self.algorithm)

@@ -1,0 +1,73 @@
+"""The steps of a run that say what the segments mean."""
+
+from pyclust.evaluate.assumptions import assumption_warnings
+from pyclust.evaluate.evidence import Evidence
+from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.nesting import Nesting
+from pyclust.explain.profiles import Profiles
+from pyclust.explain.rules import Rules
+from pyclust.methods.mcdc.method import McdcClustering
+from pyclust.methods.recursive.method import RecursiveClustering
+from pyclust.pipeline.fit import Fit
+from pyclust.pipeline.inputs import column_report
+from pyclust.pipeline.source import of_kept_rows
+from pyclust.report.content import ReportContent
+
+
+def find_rules(fit: Fit) -> Rules:
+    clustering, options = fit.clustering, fit.spec_file.spec.rules
+    if isinstance(clustering, RecursiveClustering):
+        return Rules.exact(clustering.model.tree, clustering.ranking)
+    return Rules.explaining(fit.prepared.readable, [clustering.labels], options, fit.method.seed)
+
+
+def explain(
+    fit: Fit, evidence: Evidence | None, graph: GraphFindings | None, rules: Rules | None
+) -> ReportContent:
+    spec_file, source, prepared, clustering = (
+        fit.spec_file,
+        fit.source,
+        fit.prepared,
+        fit.clustering,
+    )
+    spec, model = spec_file.spec, clustering.model
+    (table,) = prepared.shown
+    nesting = None
+    if isinstance(clustering, McdcClustering):
+        nesting = Nesting.of(
+            clustering, prepared.inputs.whole(), of_kept_rows(source.ids, prepared)
+        )
+    return ReportContent(
+        title=spec.report.title or spec.name,
+        source=spec_file.source_name,
+        method=fit.method.description,
+        table=table,
+        labels=clustering.labels,
+        outliers=int(fit.assignment.outliers.sum()),
+        clustering=clustering,
+        profiles=Profiles.of(
+            prepared.shown, [clustering.labels], model.n_clusters, len(source.frame)
+        ),
+        described=prepared.described,
+        columns=column_report(
+            spec_file, source, prepared, model.treatments(prepared.inputs.summary)
+        ),
+        warnings=[
+            *_warnings(fit),
+            *(evidence.warnings if evidence else ()),
+            *(graph.warnings if graph else ()),
+        ],
+        evidence=evidence,
+        graph=graph,
+        nesting=nesting,
+        rules=rules,
+    )
+
+
+def _warnings(fit: Fit) -> list[str]:
+    reading, prepared, clustering = fit.source.reading, fit.prepared, fit.clustering
+    assumptions = []
+    if fit.source.subject is None and fit.method.makes_assumptions:
+        by_importance = list(clustering.importance.index)
+        assumptions = assumption_warnings(prepared.inputs, clustering.model, by_importance)
+    return [*reading.notes, *reading.warnings, *prepared.notes, *clustering.warnings, *assumptions]

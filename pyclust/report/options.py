@@ -1,0 +1,13 @@
+"""The spec's `report` block."""
+
+from pydantic import Field
+
+from pyclust.base.options import Settings, Text
+
+
+class Report(Settings):
+    """The report page."""
+
+    title: Text | None = Field(
+        default=None, description="Its heading. By default, the spec's name."
+    )
