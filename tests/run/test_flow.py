@@ -25,7 +25,7 @@ from pyclust.workflow.privacy import prefect_home
 from pyclust.workflow.server import embedded_server
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
-STEPS = {"read", "prepare", "fit", "label", "evaluate", "rules", "explain", "report", "save"}
+STEPS = {"read", "prepare", "fit", "rules", "explain", "report", "save"}
 
 
 def labels_hash(folder):
@@ -124,8 +124,8 @@ def test_a_stopped_run_exits_quietly_and_leaves_no_server(write_spec, stop):
     program = """
 import time
 from pyclust.cli.main import main
-from pyclust.pipeline import results
-results.fit = lambda *_: (print("fitting", flush=True), time.sleep(600))
+from pyclust.pipeline import run
+run.fit = lambda *_: (print("fitting", flush=True), time.sleep(600))
 main(["run", "spec.yaml"])
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
