@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.explain.roster import Roster
 from pyclust.methods.clustering import NOISE
 from pyclust.prepare.impute import BLANK_LEVEL
 from pyclust.table.batches import Batches
@@ -24,12 +25,14 @@ class Profiles:
     segments: Summary
     overall: Summary  # of all rows that passed the filters, assigned or not
     rows_read: int
+    roster: Roster
 
     @classmethod
     def of(
         cls, batches: Batches, labels: Sequence[Integers], n_clusters: int, rows_read: int
     ) -> "Profiles":
-        return cls(batches.summarise_groups(labels, n_clusters), batches.summary, rows_read)
+        roster = Roster(np.arange(n_clusters), list(map(segment_name, range(n_clusters))))
+        return cls(batches.summarise_groups(labels, n_clusters), batches.summary, rows_read, roster)
 
     @property
     def labels(self) -> range:
@@ -43,7 +46,7 @@ class Profiles:
         rows = dict(zip(self.labels, self.segments.rows.astype(int), strict=True))
         if self.unassigned:
             rows[NOISE] = self.unassigned
-        sizes = pd.DataFrame({"cluster": list(rows), "cluster_name": map(segment_name, rows)})
+        sizes = self.roster.named(pd.DataFrame({"cluster": list(rows)}))
         return sizes.assign(rows=rows.values(), share=lambda it: it.rows / it.rows.sum())
 
     def numbers(self) -> pd.DataFrame:

@@ -34,6 +34,11 @@ class ReportContent:
     nesting: Nesting | None
     rules: Rules | None
 
+    @property
+    def names(self) -> list[str]:
+        """Each segment's final name, by label."""
+        return self.profiles.roster.names
+
     @cached_property
     def tree_picture(self) -> str | None:
         """As SVG."""

@@ -11,3 +11,4 @@ class Report(Settings):
     title: Text | None = Field(
         default=None, description="Its heading. By default, the spec's name."
     )
+    excel: bool = Field(default=False, description="Write `report.xlsx` with every table.")

@@ -1,0 +1,34 @@
+"""The number and name under which each label is shown."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+from pyclust.methods.clustering import NOISE, relabel
+
+UNASSIGNED = "Not assigned"
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Both are by label. A number is what the reader and the spec's `names` call a segment."""
+
+    numbers: Integers
+    names: list[str]
+
+    def number(self, label: int) -> int:
+        return NOISE if label == NOISE else int(self.numbers[label])
+
+    def name(self, label: int) -> str:
+        return UNASSIGNED if label == NOISE else self.names[label]
+
+    def named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the labels in `cluster` as numbers, and `cluster_name` beside them."""
+        if "cluster" not in table:
+            return table
+        labels = table["cluster"].to_numpy(int)
+        named = table.assign(cluster=relabel(labels, self.numbers))
+        names = pd.Index([*self.names, UNASSIGNED])[labels]
+        named.insert(table.columns.get_loc("cluster") + 1, "cluster_name", names)
+        return named
