@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The slow checks: sanitizers, other compilers and processors, and installs outside the checkout.
+# The slow checks: tests with servers, installs outside the checkout, sanitizers, and other compilers.
 set -euo pipefail
 
 checkout=$PWD
@@ -55,7 +55,11 @@ check_compilers() {
     done
 }
 
-for check in ${*:-installs sanitizers compilers}; do
+check_services() {
+    pytest -m slow
+}
+
+for check in ${*:-services installs sanitizers compilers}; do
     echo "== $check"
     "check_$check"
 done

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, validators
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import printable
 
 MISTAKE = 2
 INTERRUPTED = 130
+UI_PORT = 4200
 
 
 def _version() -> str:
@@ -39,6 +40,12 @@ Overrides = Annotated[
 ReadingOverrides = Annotated[
     list[str] | None,
     Parameter(name="--set", help="KEY=VALUE on how to read the table, such as data.sheet=Sales."),
+]
+Port = Annotated[
+    int,
+    Parameter(
+        help="The UI's port. 0 takes any free one.", validator=validators.Number(gte=0, lt=2**16)
+    ),
 ]
 
 
@@ -102,7 +109,7 @@ def run(
     direct
         Run the same steps without Prefect, which saves its start-up.
     server
-        The URL of a Prefect API to report to. By default, an embedded server.
+        The URL of a Prefect API to report to. By default, a server on this machine.
     """
     from pyclust.cli.terminal import print_summary, progress_bar
     from pyclust.workflow import launch, privacy
@@ -159,6 +166,58 @@ def rules(
 
 
 @app.command(sort_key=5)
+def ui(*, port: Port = UI_PORT) -> None:
+    """Show your runs in Prefect's UI, on this machine only. While it is up, runs start faster."""
+    from pyclust.workflow.privacy import ignore_users_prefect
+
+    ignore_users_prefect()
+    from pyclust.cli.lasting import show_ui
+
+    show_ui(port)
+
+
+@app.command(sort_key=6)
+def serve(
+    spec: Path,
+    /,
+    *,
+    cron: str | None = None,
+    timezone: str = "UTC",
+    overrides: Overrides = None,
+    port: Port = UI_PORT,
+    server: str | None = None,
+) -> None:
+    """Keep a spec ready as a Prefect deployment, to run on a schedule or from a form in the UI.
+
+    Parameters
+    ----------
+    spec
+        The YAML file. Each run reads it anew.
+    cron
+        When to run, such as "0 6 * * 1" for Mondays at six.
+    timezone
+        That of the schedule, such as Europe/Berlin.
+    server
+        The URL of a Prefect API to deploy to. By default, the server of `pyclust ui`, which is
+        started if it is not up.
+    """
+    from pyclust.spec.load import load_spec
+    from pyclust.workflow import privacy
+
+    spec_file = load_spec(spec, overrides or ())
+    spec_file.require_data()
+    if server:
+        privacy.switch_off_telemetry()
+    else:
+        privacy.ignore_users_prefect()
+    from pyclust.cli.lasting import serve_spec
+    from pyclust.workflow.serving import cron_schedule
+
+    schedule = None if cron is None else cron_schedule(cron, timezone)
+    serve_spec(spec_file, overrides or (), schedule, port, server)
+
+
+@app.command(sort_key=7)
 def schema() -> None:
     """Print the spec's JSON Schema, with which editors complete and check specs."""
     from pyclust.spec.model import Spec

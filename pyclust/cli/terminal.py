@@ -12,8 +12,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from pyclust.base.errors import PyclustWarning
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import counted, printable
-from pyclust.explain.profiles import segment_name
-from pyclust.pipeline.record import RunResult
+from pyclust.explain.roster import UNASSIGNED
+from pyclust.pipeline.result import RunResult
 from pyclust.pipeline.source import Source
 from pyclust.prepare.preparation import Prepared
 from pyclust.report.formats import percent
@@ -24,7 +24,7 @@ _MOST_SEGMENTS = 20
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """On a terminal only. It pulses while a stage cannot tell how far it is."""
-    columns = TextColumn("{task.description:<24}"), BarColumn(), TimeElapsedColumn()
+    columns = TextColumn("{task.description:<24}", markup=False), BarColumn(), TimeElapsedColumn()
     console = Console(stderr=True)
     with Progress(
         *columns, console=console, transient=True, disable=not sys.stderr.isatty()
@@ -62,15 +62,18 @@ def print_validation(spec: Path, source: Source, prepared: Prepared) -> None:
 def print_summary(result: RunResult) -> None:
     summary = result.summary
     runner_up = f" (next best: {summary['runner_up']})" if summary["runner_up"] else ""
-    segments = counted(summary["n_clusters"], "segment")
-    print(f"{segments} in {counted(summary['rows'], 'row')}{runner_up}")
-    sizes = dict(enumerate(summary["sizes"][:_MOST_SEGMENTS]))
+    print(f"{printable(result.verdict)}\n{result.count}{runner_up}")
+    sizes = zip(summary["names"][:_MOST_SEGMENTS], summary["sizes"], strict=False)
+    lines = [(str(label), name, rows) for label, (name, rows) in enumerate(sizes)]
     if summary["unassigned"]:
-        sizes[-1] = summary["unassigned"]
-    for label, rows in sizes.items():
-        print(f"  {segment_name(label):<13}{rows:>11,}{percent(rows / summary['rows']):>8}")
+        lines.append(("", UNASSIGNED, summary["unassigned"]))
+    width = len(f"{summary['rows']:,}")
+    # Names come last, so that neither their length nor their script can shift a column.
+    for label, name, rows in lines:
+        share = percent(rows / summary["rows"])
+        print(f"{label:>4}  {rows:>{width},} {share:>6}  {printable(name)}")
     if summary["n_clusters"] > _MOST_SEGMENTS:
         print(f"  and {summary['n_clusters'] - _MOST_SEGMENTS} more")
     for warning in summary["warnings"]:
         print(f"Warning: {printable(warning)}")
-    print(f"Run:    {result.path}\nReport: {result.report}")
+    print(f"Run:    {printable(str(result.path))}\nReport: {printable(str(result.report))}")

@@ -4,7 +4,6 @@ import hashlib
 import json
 import platform
 import subprocess
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -14,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from pyclust import _core
-from pyclust.explain.profiles import segment_name
-from pyclust.methods.clustering import NOISE, Assignment
+from pyclust.explain.roster import UNASSIGNED
+from pyclust.methods.clustering import Assignment
 from pyclust.pipeline.exports import exports
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.folder import RunFolder
+from pyclust.pipeline.result import RunResult, verdict_line
 from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
 from pyclust.pipeline.source import Source, settled_method
 from pyclust.prepare.preparation import Prepared
@@ -29,16 +29,6 @@ from pyclust.spec.starter import relative_path
 from pyclust.table.write import write_csv
 
 _LIBRARIES = ("pyclust", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
-
-
-@dataclass(frozen=True)
-class RunResult:
-    path: Path
-    summary: dict[str, Any]  # as in summary.json
-
-    @property
-    def report(self) -> Path:
-        return self.path / "report.html"
 
 
 def save(
@@ -59,18 +49,25 @@ def save(
     )
     files, notes = exports(model, prepared, content, spec_file.spec.sql)
     summary["notes"] = [*summary["notes"], *notes]
+    tables = content.tables()
     with folder.writing() as draft:
+        if spec_file.spec.report.excel:
+            from pyclust.report.workbook import write_workbook  # loaded only when needed
+
+            summary["notes"] += write_workbook(
+                draft / "report.xlsx", content.title, verdict_line(summary), summary, tables
+            )
         spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
         for name, text in {"spec.yaml": spec, "report.html": page, **files}.items():
             (draft / name).write_text(text, encoding="utf-8")
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
-        write_csv(_labels(source, assignment), draft / "labels.csv")
+        write_csv(_labels(source, assignment, content.names), draft / "labels.csv")
         model.save(draft / "model")
         (draft / "tables").mkdir()
-        for name, table in content.tables().items():
+        for name, table in tables.items():
             write_csv(table, draft / "tables" / f"{name}.csv")
-    return RunResult(folder.path, summary)
+    return RunResult(folder.path, summary, content.columns["column"].tolist())
 
 
 def _resolved_spec(
@@ -103,14 +100,13 @@ def _resolved_spec(
     return resolved
 
 
-def _labels(source: Source, assignment: Assignment) -> pd.DataFrame:
+def _labels(source: Source, assignment: Assignment, names: list[str]) -> pd.DataFrame:
     ids, labels = source.ids, assignment.labels
-    names = [segment_name(label) for label in range(NOISE, labels.max() + 1)]
     return pd.DataFrame(
         {
             ids.name: ids.array,
             "cluster": labels,
-            "cluster_name": pd.Categorical.from_codes(labels - NOISE, names),
+            "cluster_name": pd.Categorical([*names, UNASSIGNED])[labels],
             "confidence": assignment.confidences.round(4),
             "outlier": assignment.outliers,
         },
@@ -119,19 +115,23 @@ def _labels(source: Source, assignment: Assignment) -> pd.DataFrame:
 
 
 def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent) -> dict[str, Any]:
-    clustering, choice = content.clustering, content.clustering.choice
+    clustering, choice, evidence = content.clustering, content.clustering.choice, content.evidence
     metrics = {
         choice.criterion: choice.criteria[choice.criterion][choice.chosen],
         "mean_confidence": np.nanmean(assignment.confidences),
         "rule_fidelity": content.rules.fidelity if content.rules else np.nan,
+        **(evidence.metrics if evidence else {}),
         **(content.graph.metrics if content.graph else {}),
     }
     return {
         "name": spec_file.spec.name,
         "method": content.method,
+        "verdict": evidence.verdict.level if evidence else "none",
+        "verdict_reason": evidence.verdict.reason if evidence else "It was not measured.",
         "rows": len(assignment.labels),
         "n_clusters": clustering.model.n_clusters,
         "runner_up": choice.runner_up,
+        "names": content.names,
         "sizes": clustering.sizes.tolist(),
         "unassigned": content.profiles.unassigned,
         "outliers": content.outliers,

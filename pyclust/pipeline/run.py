@@ -8,6 +8,7 @@ from pyclust.base.execution import report_progress, using_threads
 from pyclust.pipeline import explanation, graph_analysis, inputs, record
 from pyclust.pipeline.fit import fit
 from pyclust.pipeline.folder import RunFolder
+from pyclust.pipeline.result import RunResult
 from pyclust.report.page import render_report
 from pyclust.spec.load import SpecFile
 
@@ -21,9 +22,7 @@ def run_directly(name: str, work: Callable[[], Result]) -> Result:
     return work()
 
 
-def run_steps(
-    spec_file: SpecFile, folder: RunFolder, runner: Runner = run_directly
-) -> record.RunResult:
+def run_steps(spec_file: SpecFile, folder: RunFolder, runner: Runner = run_directly) -> RunResult:
     timings: dict[str, float] = {}
 
     def step(

@@ -4,24 +4,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from prefect import flow, get_run_logger, task
+from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
 from pyclust.pipeline.folder import RunFolder
-from pyclust.pipeline.record import RunResult
+from pyclust.pipeline.result import RunResult
 from pyclust.pipeline.run import run_steps
 from pyclust.spec.load import load_spec
+from pyclust.workflow.artifacts import progress_published, publish
 
 
 @flow(name="pyclust-run", persist_result=False)
 def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = None) -> RunResult:
-    """Runs a spec file and saves the run. The server gets these paths and settings, but no rows."""
+    """Runs a spec file and saves the run. The server gets these paths and settings, but no rows.
+
+    Args:
+        spec: The spec's file.
+        out: The run's folder, which must be new. By default, one under `runs/NAME/`.
+        overrides: Changes to the spec, such as `algorithm.n_clusters=4` or `data.path=may.csv`.
+    """
     spec_file = load_spec(Path(spec), overrides or ())
     folder = RunFolder(spec_file.spec.name, Path(out) if out else None)
-    result = run_steps(spec_file, folder, _run_as_task)
-    get_run_logger().info(
-        "Found %s segments; saved in %s", result.summary["n_clusters"], result.path
-    )
+    with progress_published():
+        result = run_steps(spec_file, folder, _run_as_task)
+    publish(result)
     return result
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pyclust.base.errors import InputError
 from pyclust.base.execution import report_progress
 from pyclust.pipeline.folder import RunFolder
-from pyclust.pipeline.record import RunResult
+from pyclust.pipeline.result import RunResult
 from pyclust.pipeline.run import run_steps
 from pyclust.spec.load import load_spec
 from pyclust.workflow.privacy import switch_off_telemetry
@@ -34,7 +34,7 @@ def run(
     direct
         Runs the same steps without Prefect, which saves its several seconds of start-up.
     server
-        The URL of a Prefect API to report to. By default, an embedded server on this machine.
+        The URL of a Prefect API to report to. By default, a server on this machine.
     """
     if direct and server:
         raise InputError("A direct run uses no server. Give either --direct or --server.")
@@ -48,7 +48,7 @@ def run(
     report_progress("Starting Prefect")
     switch_off_telemetry()
     from pyclust.workflow.flows import run_spec
-    from pyclust.workflow.server import embedded_server, named_server
+    from pyclust.workflow.server import local_server, named_server, quiet_console
 
-    with named_server(server) if server else embedded_server():
+    with quiet_console(), named_server(server) if server else local_server():
         return run_spec(str(spec), str(out) if out else None, list(overrides))

@@ -28,7 +28,7 @@ def test_init_writes_a_spec_that_runs(cli, tmp_path, monkeypatch):
 
     code, output, _ = cli("run", "specs/shop.yaml", "--direct", "--set", "algorithm.n_clusters=3")
     assert code == 0
-    assert output.startswith("3 segments in 300 rows")
+    assert output.splitlines()[1].startswith("3 segments in 300 rows")
     assert Path(output.split("Report: ")[1].strip()).is_file()
 
     code, _, errors = cli("init", "My Shop.csv", "--out", "specs/shop.yaml")
@@ -80,8 +80,9 @@ def test_mistakes_in_the_arguments(cli, write_spec):
 
 
 def test_the_examples(cli, tmp_path):
-    assert cli("run", SPECS / "customers.yaml", "--direct", "--out", tmp_path / "a")[1].startswith(
-        "4 segments"
+    assert (
+        "\n4 segments"
+        in cli("run", SPECS / "customers.yaml", "--direct", "--out", tmp_path / "a")[1]
     )
     assert cli("run", SPECS / "penguins.yaml", "--direct", "--out", tmp_path / "b")[0] == 0
     species = pd.read_csv(SPECS / "data/penguins.csv").species

@@ -17,12 +17,12 @@ from pathlib import Path
 import generated
 import numpy as np
 import pytest
-from prefect.client.orchestration import get_client
 from prefect.settings import get_current_settings
+from services import recorded_run
 
 import pyclust
 from pyclust.workflow.privacy import prefect_home
-from pyclust.workflow.server import embedded_server
+from pyclust.workflow.server import local_server
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
 STEPS = {"read", "prepare", "fit", "rules", "explain", "report", "save"}
@@ -34,8 +34,7 @@ def labels_hash(folder):
 
 def completed_tasks(out):
     """Of the flow run that was saved at `out`. Prefect records tasks in the background."""
-    with embedded_server(), get_client(sync_client=True) as client:
-        [run] = [each for each in client.read_flow_runs() if each.parameters.get("out") == out]
+    with recorded_run(out) as (client, run):
         for _ in range(300):
             tasks = [each for each in client.read_task_runs() if each.flow_run_id == run.id]
             if (names := {each.name for each in tasks if each.state.is_completed()}) == STEPS:
@@ -53,7 +52,7 @@ def test_the_flow_has_a_task_per_step_and_equals_a_direct_run(write_spec):
 
 
 def test_a_named_server_gets_the_run(write_spec, cli):
-    with embedded_server():
+    with local_server():
         url = get_current_settings().api.url
     code, _, errors = cli("run", write_spec(TABLE), "--server", url, "--out", "named")
     assert (code, url in errors) == (0, True)
@@ -63,7 +62,7 @@ def test_a_named_server_gets_the_run(write_spec, cli):
 def test_the_folder_script_runs_every_spec_despite_a_bad_one(write_spec):
     shutil.copy(write_spec(TABLE), "second.yml")
     run_folder = runpy.run_path(Path(__file__).parents[2] / "flows/run_folder.py")["run_folder"]
-    with embedded_server():
+    with local_server():
         assert len(set(map(labels_hash, run_folder(".")))) == 1
         Path("a-bad-one.yaml").write_text("version: 1")
         with pytest.raises(pyclust.InputError, match="a-bad-one"):
@@ -91,7 +90,15 @@ def test_a_wrong_server_is_named(write_spec, cli, stranger):
     assert (code, "No Prefect server answers" in errors) == (2, True)
 
 
-def test_a_configured_server_or_proxy_hears_nothing(write_spec, stranger):
+@pytest.mark.parametrize(
+    "program",
+    [
+        ["-c", "import pyclust; pyclust.run('spec.yaml', out='private')"],
+        ["-m", "pyclust", "run", "spec.yaml", "--out", "private"],
+    ],
+    ids=["python", "command"],
+)
+def test_a_configured_server_or_proxy_hears_nothing(write_spec, stranger, program):
     url, requests = stranger
     write_spec(TABLE)
     Path("prefect.toml").write_text(f'[api]\nurl = "{url}/api"')
@@ -102,8 +109,7 @@ def test_a_configured_server_or_proxy_hears_nothing(write_spec, stranger):
         "no_proxy": "",
         "NO_PROXY": "",
     }
-    program = "import pyclust; pyclust.run('spec.yaml', out='private')"
-    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    subprocess.run([sys.executable, *program], env=environment, check=True)
     assert Path("private/report.html").is_file()
     assert requests == []
 

@@ -1,0 +1,156 @@
+"""What a flow run shows in Prefect. It is made from the run's summary, and holds no rows."""
+
+import logging
+import math
+import re
+import textwrap
+import time
+from base64 import b64encode
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+import httpx
+from prefect import artifacts, get_run_logger
+
+from pyclust.base.execution import watching_progress
+from pyclust.base.wording import printable
+from pyclust.explain.roster import UNASSIGNED
+from pyclust.methods.clustering import NOISE
+from pyclust.pipeline.result import RunResult
+from pyclust.report.canvas import chart, element
+from pyclust.report.formats import colour_of, percent
+
+# A suggested name says what a segment's rows hold, so that of a smaller one would give them away.
+_LEAST_ROWS_NAMED = 10
+_MOST_SEGMENTS_LISTED = 200
+_MOST_BARS = 15
+_SECONDS_BETWEEN_UPDATES = 2
+
+
+def publish(result: RunResult) -> None:
+    summary, segments = result.summary, _segments(result.summary)
+    get_run_logger().info("Found %s; saved in %s", result.count, printable(str(result.path)))
+    metrics = [
+        {"metric": name, "value": float(f"{value:.6g}")}
+        for name, value in summary["metrics"].items()
+    ]
+    # Under one key, Prefect lists the versions from all runs of a spec.
+    key = "-".join(re.findall("[a-z0-9]+", summary["name"].lower())) or "pyclust"
+    with _optional():
+        artifacts.create_markdown_artifact(_overview(result), f"{key}-summary", "The result")
+        artifacts.create_table_artifact(segments, f"{key}-segments", "Each segment's size")
+        artifacts.create_table_artifact(metrics, f"{key}-metrics", "The evidence in numbers")
+        artifacts.create_image_artifact(_picture(segments), f"{key}-sizes", "The largest segments")
+
+
+@contextmanager
+def progress_published() -> Iterator[None]:
+    """Logs each stage of work as it first starts, and keeps a progress artifact up to date."""
+    seen: set[str] = set()
+    lock, updated = Lock(), time.monotonic()  # tasks may run side by side
+    artifact: Any = None
+    with _optional():
+        artifact = artifacts.create_progress_artifact(0, description="Starting")
+
+    def show(stage: str, share_done: float) -> None:
+        if artifact:
+            with _optional():
+                artifacts.update_progress_artifact(artifact, round(100 * share_done), stage)
+
+    def hear(stage: str, share_done: float) -> None:
+        nonlocal updated
+        with lock:
+            is_new, is_due = (
+                stage not in seen,
+                time.monotonic() - updated > _SECONDS_BETWEEN_UPDATES,
+            )
+            seen.add(stage)
+            if is_due:
+                updated = math.inf  # until this update is through
+        if is_new:
+            logger.info("Started: %s", stage)
+        if is_due:
+            show(as_markdown(stage), share_done)
+            updated = time.monotonic()
+
+    logger = get_run_logger()
+    with watching_progress(hear):
+        yield
+    show("Done", 1)
+
+
+@contextmanager
+def _optional() -> Iterator[None]:
+    """The run folder is the record, so a server that refuses an artifact does not fail the run."""
+    try:
+        yield
+    except httpx.HTTPError as error:
+        logging.getLogger("prefect.pyclust").warning("An artifact was not saved: %s", error)
+
+
+def without_cells(message: str, columns: Collection[str]) -> str:
+    """Messages put cells and ids in quotes. This ends one before its first quote that is no column.
+
+    Where such a quote ends cannot be told, as a cell may hold quotation marks itself.
+    """
+    names = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))
+    for quote in re.finditer(rf"(?<!\w)'((?:{names})'(?!\w))?", message):
+        if not quote[1]:
+            return f"{message[: quote.start()].rstrip(' (')} \N{HORIZONTAL ELLIPSIS}"
+    return message
+
+
+def as_markdown(text: str) -> str:
+    """Markdown that shows exactly this text. Prefect's table cells need none: they are plain."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable(text).strip())
+    # An address becomes a link despite its backslashes, unless an empty comment parts it.
+    return re.sub(r"(?i)(?<=\S)(?=\\:\\/|\\@)|(?<=www)(?=\\\.)", "<!---->", escaped)
+
+
+def _overview(result: RunResult) -> str:
+    summary = result.summary
+    verdict, *warnings = (
+        as_markdown(without_cells(each, result.columns))
+        for each in (result.verdict, *summary["warnings"])
+    )
+    return "\n\n".join(
+        [
+            f"## {as_markdown(summary['name'])}",
+            verdict,
+            f"**{result.count}**, by {as_markdown(summary['method'])}",
+            *(["### Warnings", "\n".join(f"- {each}" for each in warnings)] if warnings else []),
+            f"The full report is at {as_markdown(str(result.report))}",
+        ]
+    )
+
+
+def _segments(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    lines = [
+        (label, name if rows >= _LEAST_ROWS_NAMED else f"Segment {label}", rows)
+        for label, (name, rows) in enumerate(zip(summary["names"], summary["sizes"], strict=True))
+    ][:_MOST_SEGMENTS_LISTED]
+    if summary["unassigned"]:
+        lines.append((NOISE, UNASSIGNED, summary["unassigned"]))
+    return [
+        {"segment": label, "name": name, "rows": rows, "share": percent(rows / summary["rows"])}
+        for label, name, rows in lines
+    ]
+
+
+def _picture(segments: list[dict[str, Any]]) -> str:
+    """As an address that holds the picture itself, so that the browser fetches nothing."""
+    shown = segments[:_MOST_BARS]
+    with chart(8, 0.4 + 0.45 * len(shown)) as (axes, svg):
+        bars = axes.barh(
+            range(len(shown)),
+            [each["rows"] for each in shown],
+            color=[colour_of(each["segment"]) for each in shown],
+            tick_label=[textwrap.fill(printable(each["name"]), 30, max_lines=2) for each in shown],
+        )
+        axes.bar_label(bars, [f"{each['rows']:,} ({each['share']})" for each in shown], padding=4)
+        axes.set(xticks=[], xmargin=0.2)
+        axes.spines["bottom"].set_visible(False)
+        axes.invert_yaxis()
+    return f"data:image/svg+xml;base64,{b64encode(element(svg).encode()).decode()}"
