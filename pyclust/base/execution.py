@@ -38,6 +38,10 @@ def using_threads(n_threads: int | None) -> AbstractContextManager[None]:
     return _setting(_threads, n_threads or _threads.get())
 
 
+def thread_count() -> int:
+    return workers("").threads
+
+
 def serial_linear_algebra() -> AbstractContextManager[Any]:
     """On a sample, BLAS's threads only wait for each other, and would change the last digits."""
     return _thread_pools().limit(limits=1, user_api="blas")
@@ -50,6 +54,10 @@ def _thread_pools() -> ThreadpoolController:
 
 def watching_progress(listener: Listener) -> AbstractContextManager[None]:
     return _setting(_listeners, (*_listeners.get(), listener))
+
+
+def unwatched() -> AbstractContextManager[None]:
+    return _setting(_listeners, ())
 
 
 def report_progress(stage: str, share_done: float = 0.0) -> None:

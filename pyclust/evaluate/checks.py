@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.wording import counted, quoted
+from pyclust.evaluate.overlap import crossed, matched_rows
 from pyclust.methods.clustering import NOISE
 from pyclust.methods.graph.cores import peel
 from pyclust.methods.graph.hierarchy import NO_GROUP, Hierarchy
@@ -139,10 +140,5 @@ def stability(clustering: RoundTripClustering) -> Check:
 
 def _changed_share(before: Integers, after: Integers) -> float:
     """Once the clusters are matched as well as they can be. Noise matches only noise."""
-    shared = sparse.csr_array((np.ones(len(before)), (before - NOISE, after - NOISE)))
-    overlaps = shared[1:, 1:]
-    overlaps.data += 1
-    # Each cluster can also go to a stand-in, worth as much as sharing no row.
-    choices = sparse.hstack([overlaps, sparse.eye_array(overlaps.shape[0])], format="csr")
-    matched = choices[min_weight_full_bipartite_matching(choices, maximize=True)] - 1
-    return float(1 - (shared[0, 0] + matched.sum()) / len(before))
+    shared = crossed(before, after)
+    return float(1 - (shared[0, 0] + matched_rows(shared)) / len(before))

@@ -1,25 +1,114 @@
 """What speaks for and against a set of segments."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
-Level = Literal["clear", "weak", "none"]
+from pyclust.base.wording import counted, listed
+from pyclust.evaluate import borders as borders_between
+from pyclust.evaluate.reference import Reference
+from pyclust.evaluate.separation import Separation
+from pyclust.evaluate.specimen import Specimen, TableSpecimen
+from pyclust.evaluate.stability import Trial
+from pyclust.evaluate.verdict import GAP, Verdict, groups_at, judge
 
-
-@dataclass(frozen=True)
-class Verdict:
-    level: Level
-    reason: str  # one plain sentence
+STABLE, DISSOLVED = 0.75, 0.5  # Hennig's marks for a mean Jaccard index
+_SILHOUETTE_BY_CHANCE = 0.02  # by which two shufflings differ
 
 
 @dataclass(frozen=True)
 class Evidence:
     verdict: Verdict
-    # By cluster: `stability` from 0 to 1, `silhouette`, `nearest` cluster and `is_apart` from all.
-    # What was not measured is blank.
+    # By cluster: `stability` and `other_states` from 0 to 1, `silhouette`, the `nearest` cluster,
+    # and whether it `is_apart` from all. What was not measured is blank.
     segments: pd.DataFrame
-    metrics: dict[str, float]
-    tables: dict[str, pd.DataFrame]
-    warnings: list[str]
+    borders: pd.DataFrame
+    measures: pd.DataFrame  # by name: the `value`, and that for `shuffled` columns
+    reference: Reference | None
+    sampled_rows: int | None  # if not all rows were measured
+
+    @classmethod
+    def of(
+        cls, specimen: Specimen, standing: int, trials: Sequence[Trial], reference: Reference | None
+    ) -> Self:
+        """`standing` groups stand out in the graph of neighbours, if the method has one."""
+        count, sizes = specimen.count, specimen.sizes[:-1]
+        segments = pd.DataFrame(index=pd.RangeIndex(count, name="cluster"))
+        for column, kind in {"stability": "resampled", "other_states": "other state"}.items():
+            jaccards = [each.jaccards for each in trials if each.kind == kind]
+            segments[column] = pd.DataFrame(jaccards, columns=segments.index, dtype=float).mean()
+
+        values = {"stability": segments["stability"].mean()}
+        if len(np.unique(specimen.labels[specimen.labels >= 0])) > 1:
+            separation = Separation.of(specimen)
+            segments, values = segments.join(separation.segments), separation.measures | values
+        measures = pd.DataFrame({"value": values, "shuffled": _baseline(trials)}, list(values))
+
+        borders = pd.DataFrame(columns=borders_between.COLUMNS)
+        if isinstance(specimen, TableSpecimen):
+            borders = borders_between.find_borders(
+                specimen.as_read, specimen.labels, specimen.weights, specimen.method.seed
+            )
+        groups = groups_at(borders, GAP, count)
+        is_alone = (np.bincount(groups)[groups] == 1) & (not borders.empty)
+        segments["is_apart"] = (count > 1) & (sizes >= borders_between.LEAST_ROWS) & (
+            is_alone | (standing >= count)
+        )
+        return cls(
+            judge(borders, count, standing, _beats_shuffled(measures)),
+            segments.reindex(columns=_SEGMENT_COLUMNS).astype({"nearest": "Int64"}),
+            borders,
+            measures.dropna(subset="value").rename_axis("measure"),
+            reference,
+            specimen.rows if specimen.weights.max() > 1 and count > 1 else None,
+        )
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        shuffled = self.measures["shuffled"].dropna().add_prefix("shuffled_")
+        known = self.reference.measures if self.reference else {}
+        return {**self.measures["value"].to_dict(), **shuffled.to_dict(), **known}
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {
+            "evidence": self.segments.reset_index(),
+            "measures": self.measures.reset_index(),
+            "borders": self.borders,
+        }
+        if self.reference:
+            known = pd.Series(self.reference.measures).rename_axis("measure").reset_index(name="value")
+            tables["measures"] = pd.concat([tables["measures"], known], ignore_index=True)
+            tables["reference"] = self.reference.counts
+        return tables
+
+    @property
+    def warnings(self) -> list[str]:
+        dissolved = self.segments.index[self.segments["stability"] < DISSOLVED]
+        if dissolved.empty:
+            return []
+        return [
+            f"{counted(len(dissolved), 'segment')} ({listed(list(map(str, dissolved)))}) did not "
+            "come back in most refits on resampled rows. Do not build on "
+            f"{'it' if len(dissolved) == 1 else 'them'}."
+        ]
+
+
+_SEGMENT_COLUMNS = ["stability", "other_states", "silhouette", "nearest", "is_apart"]
+
+
+def _baseline(trials: Sequence[Trial]) -> pd.Series:
+    lines = [
+        each.measures | {"stability": pd.Series(each.jaccards).mean()}
+        for each in trials
+        if each.kind == "shuffled"
+    ]
+    return pd.DataFrame(lines, dtype=float).mean()
+
+
+def _beats_shuffled(measures: pd.DataFrame) -> bool | None:
+    lead = (measures["value"] - measures["shuffled"]).dropna().get("silhouette")
+    return None if lead is None else bool(lead > _SILHOUETTE_BY_CHANCE)

@@ -94,7 +94,7 @@ def examine(
         nodes = table.pop("node")
         return led_by(node_ids[nodes], table.assign(cluster=labels[nodes]))
 
-    metrics = _metrics(clustering, out, labels, columns.get(options.reference or ""))
+    metrics = _metrics(clustering, out, labels)
     tables = {
         "nodes": led_by(ids, of_rows),
         "roles": of_rows["role"].value_counts(sort=False).rename("rows").reset_index(),
@@ -136,15 +136,13 @@ def _with_flows(
 
 
 def _metrics(
-    clustering: RoundTripClustering, out: Graph, labels: Any, classes: Any
+    clustering: RoundTripClustering, out: Graph, labels: Any
 ) -> dict[str, float]:
     metrics = {
         "modularity": modularity(out, labels),
         "mean_cluster_size": float(clustering.sizes.mean()),
         "largest_cluster_share": float(clustering.sizes[0] / len(clustering.labels)),
     }
-    if classes is not None:
-        metrics["purity"] = purity(clustering.labels, classes)
     if clustering.lists.recall is not None:
         metrics["recall"] = clustering.lists.recall
     return metrics

@@ -70,9 +70,6 @@ class GraphAnalysis(Settings):
     bridge_columns: Texts = Field(
         default=[], description="Columns of amounts, by whose shares bridge candidates are found."
     )
-    reference: Text | None = Field(
-        default=None, description="A column of known classes, for purity. It is only described."
-    )
     snapshots: Snapshots | None = None
     save_edges: Annotated[bool | Literal["auto"], expecting("true, false or 'auto'")] = Field(
         default="auto",
@@ -80,12 +77,11 @@ class GraphAnalysis(Settings):
     )
 
     def node_columns(self) -> list[str]:
-        named = [self.reference, self.flow, self.angle, *self.bridge_columns]
+        named = [self.flow, self.angle, *self.bridge_columns]
         return [name for name in named if name]
 
     def outside_columns(self) -> list[str]:
-        named = [self.reference, self.snapshots.column if self.snapshots else None]
-        return [name for name in named if name]
+        return [self.snapshots.column] if self.snapshots else []
 
     def columns(self) -> list[str]:
         return [*self.node_columns(), *self.outside_columns()]

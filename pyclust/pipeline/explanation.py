@@ -22,7 +22,7 @@ def find_rules(fit: Fit) -> Rules:
 
 
 def explain(
-    fit: Fit, evidence: Evidence | None, graph: GraphFindings | None, rules: Rules | None
+    fit: Fit, evidence: Evidence, graph: GraphFindings | None, rules: Rules | None
 ) -> ReportContent:
     spec_file, source, prepared, clustering = (
         fit.spec_file,

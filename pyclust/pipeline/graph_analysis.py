@@ -66,15 +66,11 @@ def _columns(spec_file: SpecFile, source: Source, prepared: Prepared) -> dict[st
             elif (column := shown.columns.get(name)) is None:  # type: ignore[assignment]
                 known = [*source.frame, *shown.columns]
                 raise InputError(f"There is no column '{name}'. {suggestion(name, known)}")
-            if isinstance(column, Numbers):
-                if name != options.reference:
-                    least = -np.inf if name == options.angle else 0
-                    _require_values(name, column.values, least, of_kept_rows(source.ids, prepared))
-                columns[name] = column.values
-            elif name == options.reference:
-                columns[name] = np.where(column.blanks, np.nan, column.codes)
-            else:
+            if not isinstance(column, Numbers):
                 raise InputError(f"Column '{name}' should hold numbers, but holds categories.")
+            least = -np.inf if name == options.angle else 0
+            _require_values(name, column.values, least, of_kept_rows(source.ids, prepared))
+            columns[name] = column.values
     return columns
 
 

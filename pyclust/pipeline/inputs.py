@@ -5,7 +5,7 @@ import pandas as pd
 from pyclust.base.errors import InputError
 from pyclust.pipeline import graph_analysis
 from pyclust.pipeline.graph_sources import read_edges, read_matrix
-from pyclust.pipeline.source import Source, fingerprint, request_for, scale_groups, settled_method
+from pyclust.pipeline.source import Source, fingerprint, reference_classes, request_for, scale_groups, settled_method
 from pyclust.prepare.preparation import Prepared, Preparer
 from pyclust.spec.load import SpecFile
 from pyclust.table import read as tables
@@ -78,6 +78,7 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
     prepared = needs.finish(preparer)
     if source.subject is None:
         _check_inputs(spec_file, prepared)
+    reference_classes(spec_file, source, prepared)  # a mistake shows before the fit
     if spec.has_graph:
         graph_analysis.check(spec_file, source, prepared)
     return prepared

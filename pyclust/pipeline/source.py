@@ -42,9 +42,21 @@ def of_kept_rows(values: pd.Series, prepared: Prepared) -> pd.Series:
     return values.iloc[prepared.rows[0]].reset_index(drop=True) if prepared.rows else values
 
 
+def reference_classes(spec_file: SpecFile, source: Source, prepared: Prepared) -> pd.Series | None:
+    """Of the rows that are clustered."""
+    if (name := spec_file.spec.evidence.reference) is None:
+        return None
+    classes = of_kept_rows(source.frame[name], prepared)
+    if classes.isna().all():
+        problem = f"Column '{name}' is blank in every row, so it has no classes."
+        raise spec_file.origin.error(("evidence", "reference"), problem)
+    return classes
+
+
 def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request:
     """For the table whose columns the spec gives roles."""
-    data, mentioned = spec_file.spec.data, [*mentioned, *spec_file.spec.graph.columns()]
+    spec, data = spec_file.spec, spec_file.spec.data
+    mentioned = [*mentioned, *spec.graph.columns(), *spec.evidence.columns()]
     kinds: dict[str, Wanted] = {
         **data.declared_kinds(),
         **({data.id: "verbatim"} if data.id else {}),

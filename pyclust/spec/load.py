@@ -96,7 +96,7 @@ class SpecFile:
                 raise self.origin.error(key, f"{problem} {suggestion(name, present)}")
 
     def named_columns(self) -> Iterator[tuple[Key, str]]:
-        """Each column that the data block names, and where."""
+        """Each column that is given a role or a format, and where."""
         data = self.spec.data
         lists = {
             name: getattr(data, name) for name in ("describe", "ignore", "numeric", "categorical")
@@ -108,6 +108,8 @@ class SpecFile:
         }.items():
             for index, name in enumerate(names):
                 yield ("data", setting, index), name
+        for name in self.spec.evidence.columns():
+            yield ("evidence", "reference"), name
 
     def require_consistency(self) -> None:
         """Checks what concerns several settings, and needs no data."""

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
+from pyclust.evaluate.options import EvidenceOptions
 from pyclust.explain.rule_search import RuleOptions
 from pyclust.expression.sql_dialects import Dialect
 from pyclust.methods.clustering import Method
@@ -86,6 +87,7 @@ class Spec(Settings):
         description="Names for segments by their number, such as `{0: Regulars}`. The others get "
         "a suggested name.",
     )
+    evidence: EvidenceOptions = EvidenceOptions()
     graph: GraphAnalysis = GraphAnalysis()
     checks: Checks = Checks()
     rules: RuleOptions = RuleOptions()
@@ -109,5 +111,5 @@ class Spec(Settings):
     def described(self) -> list[str]:
         """A column that the result is judged or sliced by is never clustered on."""
         data = self.data
-        named = [*data.describe, *self.graph.outside_columns(), *self.method().input_needs.outside]
+        named = [*data.describe, *self.evidence.columns(), *self.graph.outside_columns(), *self.method().input_needs.outside]
         return [name for name in dict.fromkeys(named) if name not in (data.id, *data.ignore)]

@@ -62,11 +62,14 @@ class Continuum:
         self, scores: Floats, direction: Floats, through: float | None = None
     ) -> tuple[float, float]:
         """The same for rows' places along a direction, which has a weight per column."""
-        weights = direction**2
-        repeats = weights @ self.repeats / weights.sum() if weights.any() else 1
+        repeats = np.array([self.repeats_along(direction)])
         rows = np.arange(len(scores), dtype=np.int32)
-        purity, middle = self._test(scores[None], rows, np.array([max(repeats, 1)]), through)[0]
+        purity, middle = self._test(scores[None], rows, repeats, through)[0]
         return float(purity), float(middle)
+
+    def repeats_along(self, direction: Floats) -> float:
+        weights = direction**2
+        return max(float(weights @ self.repeats / weights.sum()), 1) if weights.any() else 1.0
 
     def points(self, rows: Integers) -> tuple[Floats, Flags]:
         """Those rows about their mean, which a blank takes, and where the blanks are."""

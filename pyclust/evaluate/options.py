@@ -1,0 +1,25 @@
+"""The spec's `evidence` block."""
+
+from pydantic import Field
+
+from pyclust.base.options import Settings, Text
+
+
+class EvidenceOptions(Settings):
+    """How the segments are put to the test. None of it changes them."""
+
+    reference: Text | None = Field(
+        default=None,
+        description="A column of known classes, for ARI, NMI, accuracy and purity. It is only "
+        "described.",
+    )
+    resamples: int = Field(
+        default=8,
+        ge=0,
+        le=200,
+        description="How many refits on 80% of the rows measure stability. 0 also leaves out the "
+        "refits with other random states and on shuffled columns.",
+    )
+
+    def columns(self) -> list[str]:
+        return [self.reference] if self.reference else []

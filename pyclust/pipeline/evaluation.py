@@ -1,0 +1,42 @@
+"""The steps of a run that put its segments to the test."""
+
+import numpy as np
+import pandas as pd
+
+from pyclust.evaluate.evidence import Evidence
+from pyclust.evaluate.reference import Reference
+from pyclust.evaluate.specimen import PointSpecimen, Specimen, TableSpecimen
+from pyclust.evaluate.stability import Trial, plan_trials
+from pyclust.methods.roundtrip.method import RoundTripClustering
+from pyclust.pipeline.fit import Fit
+from pyclust.pipeline.source import reference_classes
+from pyclust.pipeline.steps import Steps
+
+_SALIENCE_BY_CHANCE = 1
+
+
+def gather_evidence(fit: Fit, steps: Steps) -> Evidence:
+    specimen = steps.run("sample", _specimen, fit)
+    planned = plan_trials(specimen, fit.spec_file.spec.evidence.resamples)
+    trials = steps.run_together("stability", planned)
+    return steps.run("evaluate", _weigh, fit, specimen, trials)
+
+
+def _specimen(fit: Fit) -> Specimen:
+    if fit.source.subject is not None and isinstance(fit.clustering, RoundTripClustering):
+        return PointSpecimen.of(fit.clustering)
+    return TableSpecimen.of(fit.method, fit.prepared, fit.clustering)
+
+
+def _weigh(fit: Fit, specimen: Specimen, trials: list[Trial]) -> Evidence:
+    classes = reference_classes(fit.spec_file, fit.source, fit.prepared)
+    reference = None if classes is None else Reference.of(fit.clustering.labels, classes)
+    return Evidence.of(specimen, _standing_groups(fit), trials, reference)
+
+
+def _standing_groups(fit: Fit) -> int:
+    """A graph shows gaps that no straight line does. But any category would part it, too."""
+    saliences = fit.clustering.choice.criteria.get("salience", pd.Series(dtype=float))
+    if fit.source.subject is None and fit.prepared.inputs.summary.categories:
+        return 0
+    return int(np.max(saliences.index[saliences >= _SALIENCE_BY_CHANCE].to_numpy(), initial=0))
