@@ -7,10 +7,10 @@ from typing import Any
 import generated
 import numpy as np
 from measure import extra_megabytes, print_header, print_row, timed
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
-from pyclust import RoundTripKNN, nearest_neighbors
+from pyclust import RoundTripKNN, nearest_neighbors, silhouette
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.search import Index
 
@@ -76,6 +76,25 @@ def searches() -> None:
             f"{their_seconds / seconds:.1f}x",
             targets,
         )
+
+
+def silhouettes() -> None:
+    print_header(
+        "Exact silhouette", "pyclust", "scikit-learn", "Ratio", "Must / goal", "Difference"
+    )
+    table, labels = generated.numeric(30_000)
+    seconds, ours = timed(partial(silhouette, table, labels, sample_size=None))
+    their_seconds, theirs = timed(
+        partial(silhouette_score, np.ascontiguousarray(table), labels), repeats=3
+    )
+    print_row(
+        "30,000 x 10",
+        f"{seconds:.3f} s",
+        f"{their_seconds:.2f} s",
+        f"{their_seconds / seconds:.0f}x",
+        "30x / 70x",
+        f"{abs(ours - theirs):.0e}",
+    )
 
 
 def fits() -> None:

@@ -23,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "small": clustering.small_tables,
     "growth": clustering.growth,
     "neighbors": neighbors.searches,
+    "silhouette": neighbors.silhouettes,
     "roundtrip": neighbors.fits,
     "roundtrip-other": neighbors.other_fits,
     "mcdc": categories.fits,

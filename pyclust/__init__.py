@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pyclust.base.errors import InputError, PyclustWarning
     from pyclust.base.version import __version__
     from pyclust.evaluate.assumptions import check_assumptions
+    from pyclust.evaluate.silhouette import silhouette
     from pyclust.explain.given_labels import find_rules
     from pyclust.methods.mcdc.estimator import MCDC
     from pyclust.methods.neighbors.nearest import nearest_neighbors
@@ -37,6 +38,7 @@ __all__ = [
     "nearest_neighbors",
     "read_table",
     "run",
+    "silhouette",
 ]
 
 # Names load on first use, so that `pyclust --help` does not wait for pandas and scikit-learn.
@@ -54,6 +56,7 @@ _HOMES = {
     "nearest_neighbors": "methods.neighbors.nearest",
     "read_table": "table.read",
     "run": "workflow.launch",
+    "silhouette": "evaluate.silhouette",
 }
 
 

@@ -1,12 +1,13 @@
-// Eight values that are computed on together.
+// Eight values that are computed on together, unless a kernel asks for more.
 //
-// The count is eight on every instruction set: narrower registers hold the values in several parts.
-// A kernel therefore does the same operations in the same order everywhere and, as the build
+// The count is the same on every instruction set: narrower registers hold the values in several
+// parts. A kernel therefore does the same operations in the same order everywhere and, as the build
 // forbids fused multiply-adds, gets the same bits.
 #pragma once
 
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 
@@ -20,10 +21,10 @@ namespace pyclust {
 
 inline constexpr Index lane_count = 8;
 
-template <int RegisterBytes, class Scalar = double>
+template <int RegisterBytes, class Scalar = double, Index Count = lane_count>
 class Lanes {
    public:
-    using Bits = Lanes<RegisterBytes, std::uint64_t>;
+    using Bits = Lanes<RegisterBytes, std::uint64_t, Count>;
     static constexpr int register_bytes = RegisterBytes;
 
     Lanes() = default;
@@ -45,9 +46,11 @@ class Lanes {
     }
 
     // Floats widen exactly.
-    PYCLUST_INLINE static Lanes load(const float* source) {
-        std::array<Scalar, lane_count> widened;
-        for (Index i = 0; i < lane_count; ++i) widened[i] = source[i];
+    PYCLUST_INLINE static Lanes load(const float* source)
+        requires(!std::same_as<Scalar, float>)
+    {
+        std::array<Scalar, Count> widened;
+        for (Index i = 0; i < Count; ++i) widened[i] = source[i];
         return load(widened.data());
     }
 
@@ -61,8 +64,8 @@ class Lanes {
 
     // The same bits, read as another type.
     template <class Other>
-    PYCLUST_INLINE Lanes<RegisterBytes, Other> as() const {
-        Lanes<RegisterBytes, Other> result;
+    PYCLUST_INLINE Lanes<RegisterBytes, Other, Count> as() const {
+        Lanes<RegisterBytes, Other, Count> result;
         for (Index i = 0; i < part_count; ++i) {
             std::memcpy(&result.parts_[i], &parts_[i], RegisterBytes);
         }
@@ -141,7 +144,7 @@ class Lanes {
     }
 
     PYCLUST_INLINE friend Lanes sqrt(const Lanes& a) {
-        std::array<Scalar, lane_count> lanes;
+        std::array<Scalar, Count> lanes;
         a.store(lanes.data());
         for (Scalar& lane : lanes) lane = std::sqrt(lane);
         return load(lanes.data());
@@ -158,12 +161,12 @@ class Lanes {
     }
 
    private:
-    template <int, class>
+    template <int, class, Index>
     friend class Lanes;
 
     using Part = typename Register<Scalar, RegisterBytes>::Type;
     static constexpr Index width = RegisterBytes / sizeof(Scalar);
-    static constexpr Index part_count = lane_count / width;
+    static constexpr Index part_count = Count / width;
 
     // Folds the upper half onto the lower until one lane is left, in this order at any width.
     template <class Combine>
@@ -174,7 +177,14 @@ class Lanes {
                 rest.parts_[i] = combine(rest.parts_[i], rest.parts_[i + half]);
         }
         Part part = rest.parts_[0];  // NOLINT(misc-const-correctness): changes at other widths
-        if constexpr (width == 8) {
+        if constexpr (width == 16) {
+            const auto half =
+                combine(__builtin_shufflevector(part, part, 0, 1, 2, 3, 4, 5, 6, 7),
+                        __builtin_shufflevector(part, part, 8, 9, 10, 11, 12, 13, 14, 15));
+            const auto quarter = combine(__builtin_shufflevector(half, half, 0, 1, 2, 3),
+                                         __builtin_shufflevector(half, half, 4, 5, 6, 7));
+            return combine(combine(quarter[0], quarter[2]), combine(quarter[1], quarter[3]));
+        } else if constexpr (width == 8) {
             part = combine(part, __builtin_shufflevector(part, part, 4, 5, 6, 7, 0, 1, 2, 3));
             part = combine(part, __builtin_shufflevector(part, part, 2, 3, 0, 1, 6, 7, 4, 5));
         } else if constexpr (width == 4) {

@@ -3,6 +3,7 @@
 #include "neighbors/distinct.hpp"
 #include "neighbors/from_table.hpp"
 #include "neighbors/round_trips.hpp"
+#include "neighbors/silhouette.hpp"
 #include "neighbors/sparse_index.hpp"
 #include "neighbors/tile_index.hpp"
 #include "neighbors/tree_index.hpp"
@@ -111,6 +112,37 @@ void write(const TableView& table, const Vector& fills, const Vector& centres, c
     });
 }
 
+Grouping grouping_from(const Array<Row>& clusters, const Array<double>& shares, Index rows) {
+    const auto labels = span_of(clusters);
+    require(rows > 0 && clusters.size() == rows && shares.size() == rows,
+            "a cluster and a share per row");
+    require(labels.front() == 0 && std::ranges::is_sorted(labels), "rows in order of cluster");
+    return {labels, span_of(shares)};
+}
+
+py::tuple fields_of(const MeanDistances& means) {
+    return py::make_tuple(array_of(means.own), array_of(means.other), array_of(means.nearest));
+}
+
+void bind_silhouette(py::module_& module) {
+    module.def("mean_distances", [](const Array<double>& array, py::handle record,
+                                    const Array<Row>& clusters, const Array<double>& shares,
+                                    Workers& workers) {
+        const auto points = points_from(array);
+        const Terms terms = terms_from(record, points.cols());
+        const Grouping grouping = grouping_from(clusters, shares, points.rows());
+        return fields_of(
+            without_gil([&] { return mean_distances(points, terms, grouping, workers); }));
+    });
+    module.def("sparse_mean_distances", [](const SparsePoints& points, bool takes_root,
+                                           const Array<Row>& clusters, const Array<double>& shares,
+                                           Workers& workers) {
+        const Grouping grouping = grouping_from(clusters, shares, points.rows());
+        return fields_of(
+            without_gil([&] { return mean_distances(points, takes_root, grouping, workers); }));
+    });
+}
+
 void bind_descent(const py::module_& module) {
     py::class_<Descent>(module, "Descent")
         .def(py::init(
@@ -164,6 +196,7 @@ void bind_neighbors(py::module_& module) {
         .def("search", &search<SparseIndex, SparsePoints>);
 
     bind_descent(module);
+    bind_silhouette(module);
     module.def("write_points", &write<double>);
     module.def("write_points", &write<float>);
     module.def("distinct_rows", &distinct_rows<double>);

@@ -18,14 +18,20 @@ from pyclust.table.convert import is_frame
 
 
 @dataclass(kw_only=True)
-class _Request(DistanceOptions):
-    k: int = option(15, "How many neighbours.", ge=1)
-    exact: bool = option(True, "Whether to rule out approximation.")
+class DistanceRequest(DistanceOptions):
+    """The options of a function that measures every column that it is given."""
+
     n_threads: int | None = option(None, "How many threads to use.", ge=1, le=4096)
 
     @property
     def input_needs(self) -> InputNeeds:
         return replace(super().input_needs, constants=False, ids=False)
+
+
+@dataclass(kw_only=True)
+class _Request(DistanceRequest):
+    k: int = option(15, "How many neighbours.", ge=1)
+    exact: bool = option(True, "Whether to rule out approximation.")
 
 
 def nearest_neighbors(
