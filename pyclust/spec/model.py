@@ -82,10 +82,12 @@ class Spec(Settings):
         [], description="Steps that change the input columns, in order."
     )
     algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive, Field(discriminator="method")]
-    names: dict[Annotated[int, Field(ge=0)], Annotated[Text, Field(min_length=1)]] = Field(
-        {},
-        description="Names for segments by their number, such as `{0: Regulars}`. The others get "
-        "a suggested name.",
+    names: dict[Annotated[int, Field(ge=0, strict=False)], Annotated[Text, Field(min_length=1)]] = (
+        Field(
+            {},
+            description="Names for segments by their number, such as `{0: Regulars}`. The others get "
+            "a suggested name.",
+        )
     )
     evidence: EvidenceOptions = EvidenceOptions()
     graph: GraphAnalysis = GraphAnalysis()
@@ -111,5 +113,10 @@ class Spec(Settings):
     def described(self) -> list[str]:
         """A column that the result is judged or sliced by is never clustered on."""
         data = self.data
-        named = [*data.describe, *self.evidence.columns(), *self.graph.outside_columns(), *self.method().input_needs.outside]
+        named = [
+            *data.describe,
+            *self.evidence.columns(),
+            *self.graph.outside_columns(),
+            *self.method().input_needs.outside,
+        ]
         return [name for name in dict.fromkeys(named) if name not in (data.id, *data.ignore)]

@@ -38,12 +38,12 @@ def test_a_run_has_artifacts_logs_and_progress(write_spec, monkeypatch):
 
 
 def test_no_id_or_faulty_cell_reaches_the_server(write_spec):
-    table = TABLE.assign(key=[f"secret-{row}" for row in range(300)]).astype({"x0": object})
-    table.loc[7, "x0"] = "it's a 'x1' secret"
+    table = TABLE.assign(key=[f"hunter2-{row}" for row in range(300)]).astype({"x0": object})
+    table.loc[7, "x0"] = "it's a 'x1' hunter2"
     result = pyclust.run(write_spec(table, data={"id": "key"}), out="withheld")
-    assert any("secret" in each for each in result.summary["warnings"])
+    assert any("hunter2" in each for each in result.summary["warnings"])
     assert "1 cell with no number became blank" in artifacts_of("withheld")["summary"].data
-    assert not any(b"secret" in each.read_bytes() for each in prefect_home().glob("prefect.db*"))
+    assert not any(b"hunter2" in each.read_bytes() for each in prefect_home().glob("prefect.db*"))
 
 
 def test_a_tiny_segment_goes_without_the_name_that_describes_its_rows():
@@ -56,7 +56,7 @@ def test_a_tiny_segment_goes_without_the_name_that_describes_its_rows():
     [
         ("The spec's 'a' and 'it's' are skewed.", "The spec's 'a' and 'it's' are skewed."),
         ("In 'a', ('x' and 'X') count as one.", "In 'a', …"),
-        ("Skipped 1 row: 'a's secret'.", "Skipped 1 row: …"),
+        ("Skipped 1 row: 'a's hunter2'.", "Skipped 1 row: …"),
     ],
 )
 def test_a_message_ends_before_its_first_cell(message, shown):

@@ -40,7 +40,7 @@ def test_the_workbook_has_a_summary_and_every_table(write_spec):
     assert book["sizes"]["D2"].number_format == "0.0%"
     for name in ("sizes", "profiles_numeric", "importance"):
         pd.testing.assert_frame_equal(
-            pd.read_excel(result.path / "report.xlsx", name),
+            pd.read_excel(result.path / "report.xlsx", name, engine="calamine"),
             pd.read_csv(result.path / f"tables/{name}.csv"),
             check_dtype=False,
         )

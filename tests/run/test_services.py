@@ -17,7 +17,6 @@ from services import eventually, lasting
 from pyclust.workflow.ui import running_address
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(autouse=True)
