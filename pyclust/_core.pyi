@@ -23,6 +23,8 @@ class Shape(Enum):
 
 class Workers:
     def __init__(self, threads: int, report: Callable[[float], None], /) -> None: ...
+    @property
+    def threads(self) -> int: ...
 
 class TableView:
     def __init__(

@@ -14,8 +14,10 @@ data:
 algorithm:
   method: roundtrip
 
-graph:
+evidence:
   reference: team
+
+graph:
   snapshots: {column: week, k: 5}
 
 checks:

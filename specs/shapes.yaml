@@ -9,8 +9,8 @@ algorithm:
   method: roundtrip
   scale: false  # x and y are in the same unit
 
-graph:
-  reference: shape  # known classes: they give the purity, and are never clustered on
+evidence:
+  reference: shape  # known classes, to compare the segments with; never clustered on
 
 checks:
   bridge: true

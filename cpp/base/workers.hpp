@@ -26,6 +26,8 @@ class Workers {
     // Runs task(begin, end) on consecutive ranges of `size` that cover 0 to `count`.
     void for_ranges(Index count, Index size, const std::function<void(Index, Index)>& task);
 
+    [[nodiscard]] int threads() const { return threads_; }
+
     void expect_steps(Index steps);
 
     // Long loops call this from any thread. It throws once the work is cancelled.

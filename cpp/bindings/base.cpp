@@ -161,7 +161,9 @@ void bind_simd(py::module_& module) {
 void bind_base(py::module_& module) {
     PYBIND11_NUMPY_DTYPE(SampledRow, hash, key, row, copies);
     bind_simd(module);
-    py::class_<Workers>(module, "Workers").def(py::init(&make_workers));
+    py::class_<Workers>(module, "Workers")
+        .def(py::init(&make_workers))
+        .def_property_readonly("threads", &Workers::threads);
     // Views hold bare pointers, so each keeps what it points into alive.
     py::class_<TableView>(module, "TableView")
         .def(py::init(&make_view), py::keep_alive<1, 3>(), py::keep_alive<1, 4>());

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.arrays import Floats, Integers
 from pyclust.evaluate.category_gaps import CategoryGaps
 from pyclust.evaluate.number_gaps import NumberGaps
 from pyclust.methods.clustering import NOISE, relabel
@@ -20,7 +20,7 @@ _NEIGHBORS_TESTED = 4
 def find_borders(table: Table, labels: Integers, weights: Floats, seed: int) -> pd.DataFrame:
     """A line per pair of neighbours. `parting` runs from 0, for no sign of a gap, to 1.
 
-    The rows are a sample. `weights` has how many rows each stands for, by segment and last for noise.
+    The rows are a sample. `weights` is as a specimen's.
     """
     is_tested = np.bincount(labels - NOISE, minlength=len(weights))[1:] >= LEAST_ROWS
     if len(tested := np.flatnonzero(is_tested)) < 2:
@@ -32,7 +32,9 @@ def find_borders(table: Table, labels: Integers, weights: Floats, seed: int) -> 
         for name, column in table.numbers.items()
     }
     continuum = Continuum.of(measured, table.rows, LEAST_ROWS, len(tested), seed)
-    numbers = NumberGaps.of(continuum, labels, weights[[*tested, NOISE]], np.random.default_rng(seed))
+    numbers = NumberGaps.of(
+        continuum, labels, weights[[*tested, NOISE]], np.random.default_rng(seed)
+    )
     categories = CategoryGaps.of(
         {name: column.sorted().codes for name, column in table.categories.items()}
         | {name: each.codes for name, (_, each) in measured.items() if each.is_flag},
@@ -50,7 +52,9 @@ def find_borders(table: Table, labels: Integers, weights: Floats, seed: int) -> 
         cause = "categories" if agreement > depth else "numbers"
         main_column = max(differences, key=differences.__getitem__, default="")
         parting = max(depth, agreement)
-        lines.append((*tested[list(pair)], parting, *((cause, main_column) if parting else ("", ""))))
+        lines.append(
+            (*tested[list(pair)], parting, *((cause, main_column) if parting else ("", "")))
+        )
     return pd.DataFrame(lines, columns=COLUMNS)
 
 

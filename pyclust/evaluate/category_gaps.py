@@ -92,7 +92,9 @@ class CategoryGaps:
         witnesses = np.array([np.zeros(len(rows)), number_scores[rows]])
         is_second = self.labels[rows] == second
         strengths = [0.0, float(witnesses[1, is_second].mean() - witnesses[1, ~is_second].mean())]
-        for name, strength in sorted(self.differences(first, second).items(), key=lambda it: -it[1]):
+        for name, strength in sorted(
+            self.differences(first, second).items(), key=lambda it: -it[1]
+        ):
             category, weaker = self.categories[name], int(strengths[1] < strengths[0])
             witnesses[weaker] += category.log_shares(second, rows, self.labels)
             witnesses[weaker] -= category.log_shares(first, rows, self.labels)
@@ -126,7 +128,9 @@ def _linked(
     """The categories that go with another column by more than shuffling them would give."""
 
     def most_telling(columns: dict[str, _Category]) -> list[str]:
-        return sorted(columns, key=lambda name: -chi_square(columns[name].counts)[0])[:_MOST_COLUMNS]
+        return sorted(columns, key=lambda name: -chi_square(columns[name].counts)[0])[
+            :_MOST_COLUMNS
+        ]
 
     tried, others = most_telling(categories), most_telling(partners)
     # Chi-square is too bold where a cell expects few rows, so the rarer levels are pooled.
@@ -146,5 +150,5 @@ def _pooled(codes: Integers) -> Integers:
     """Codes run from the commonest level. No pooled level has under 2 √rows."""
     least = 2 * np.sqrt(len(codes))
     sizes = np.bincount(codes)
-    last = np.count_nonzero(sizes >= least)
+    last = int(np.count_nonzero(sizes >= least))
     return codes.clip(max=last if sizes[last:].sum() >= least else max(last - 1, 0))

@@ -54,8 +54,8 @@ class Evidence:
             )
         groups = groups_at(borders, GAP, count)
         is_alone = (np.bincount(groups)[groups] == 1) & (not borders.empty)
-        segments["is_apart"] = (count > 1) & (sizes >= borders_between.LEAST_ROWS) & (
-            is_alone | (standing >= count)
+        segments["is_apart"] = (
+            (count > 1) & (sizes >= borders_between.LEAST_ROWS) & (is_alone | (standing >= count))
         )
         return cls(
             judge(borders, count, standing, _beats_shuffled(measures)),
@@ -80,7 +80,9 @@ class Evidence:
             "borders": self.borders,
         }
         if self.reference:
-            known = pd.Series(self.reference.measures).rename_axis("measure").reset_index(name="value")
+            known = (
+                pd.Series(self.reference.measures).rename_axis("measure").reset_index(name="value")
+            )
             tables["measures"] = pd.concat([tables["measures"], known], ignore_index=True)
             tables["reference"] = self.reference.counts
         return tables

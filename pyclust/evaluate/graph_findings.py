@@ -15,7 +15,7 @@ from pyclust.methods.graph.cores import peel, roles
 from pyclust.methods.graph.diagnostics import k_diagnostics
 from pyclust.methods.graph.graphs import Graph, Graphs, NeighborGraphs, sources_of
 from pyclust.methods.graph.hierarchy import Hierarchy, core_hierarchy, scale_hierarchy
-from pyclust.methods.graph.quality import modularity, purity
+from pyclust.methods.graph.quality import modularity
 from pyclust.methods.roundtrip.method import RoundTripClustering
 from pyclust.table.write import led_by
 
@@ -135,9 +135,7 @@ def _with_flows(
     return flow.flow_weights(graph, None if flows is None else _means(graphs, flows), angles)
 
 
-def _metrics(
-    clustering: RoundTripClustering, out: Graph, labels: Any
-) -> dict[str, float]:
+def _metrics(clustering: RoundTripClustering, out: Graph, labels: Any) -> dict[str, float]:
     metrics = {
         "modularity": modularity(out, labels),
         "mean_cluster_size": float(clustering.sizes.mean()),

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.spatial.distance import cdist
 
-from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.arrays import Floats, Integers
 from pyclust.methods.gaps.continuum import Continuum
 
 _FOLDS, _MOST_COLUMNS = 5, 64

@@ -17,7 +17,10 @@ def best_jaccards(first: Integers, second: Integers, count: int) -> Floats:
     """Per cluster of the first, the share of their joint rows that it has in common with the
     closest cluster of the second (Hennig, 2007). NaN if it has no rows."""
     shared = crossed(first, second).tocoo()
-    sizes, other_sizes = np.bincount(first - NOISE, minlength=count + 1), np.bincount(second - NOISE)
+    sizes, other_sizes = (
+        np.bincount(first - NOISE, minlength=count + 1),
+        np.bincount(second - NOISE),
+    )
     jaccards = shared.data / (sizes[shared.row] + other_sizes[shared.col] - shared.data)
     best = np.where(sizes > 0, 0, np.nan)
     np.maximum.at(best, shared.row, np.where(shared.col > 0, jaccards, 0))

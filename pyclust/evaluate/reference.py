@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pyclust.base.arrays import Integers
-from pyclust.base.errors import InputError
 from pyclust.evaluate.overlap import crossed, matched_rows
 from pyclust.methods.clustering import NOISE
 from pyclust.methods.graph.quality import purity

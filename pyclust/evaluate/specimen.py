@@ -133,7 +133,9 @@ def common_space(batches: Batches) -> TableSpace:
 
 def _with_tables(prepared: Prepared, tables: list[Table]) -> Prepared:
     inputs, measured, shown = (Batches([table]) for table in tables)
-    return replace(prepared, inputs=inputs, measured=measured, readable=inputs, shown=shown, rows=[])
+    return replace(
+        prepared, inputs=inputs, measured=measured, readable=inputs, shown=shown, rows=[]
+    )
 
 
 def _sizes(clustering: Clustering) -> Integers:

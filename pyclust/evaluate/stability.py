@@ -55,7 +55,9 @@ def _shuffled(specimen: Specimen, number: int) -> Trial:
         return Trial("shuffled", np.empty(0))
     sizes = np.bincount(labels % (labels.max() + 2), minlength=labels.max() + 2)
     shuffled = replace(shuffled, method=method, labels=labels, sizes=sizes)
-    return Trial("shuffled", _resampled(shuffled, number).jaccards, Separation.of(shuffled).measures)
+    return Trial(
+        "shuffled", _resampled(shuffled, number).jaccards, Separation.of(shuffled).measures
+    )
 
 
 def _jaccards(specimen: Specimen, number: int, rows: Integers) -> Floats:

@@ -58,8 +58,8 @@ def judge(borders: pd.DataFrame, count: int, standing: int, beats_shuffled: bool
     baseline = ", and shuffled columns score as well" if beats_shuffled is False else ""
     return Verdict(
         "none",
-        f"No gap shows between the {segments}{baseline}, so take them as slices of one mass of rows, "
-        "not as natural groups.",
+        f"No gap shows between the {segments}{baseline}, so take them as slices of one mass of "
+        "rows, not as natural groups.",
     )
 
 

@@ -54,7 +54,7 @@ def explain(
         ),
         warnings=[
             *_warnings(fit),
-            *(evidence.warnings if evidence else ()),
+            *evidence.warnings,
             *(graph.warnings if graph else ()),
         ],
         evidence=evidence,

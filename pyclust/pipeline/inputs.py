@@ -5,7 +5,14 @@ import pandas as pd
 from pyclust.base.errors import InputError
 from pyclust.pipeline import graph_analysis
 from pyclust.pipeline.graph_sources import read_edges, read_matrix
-from pyclust.pipeline.source import Source, fingerprint, reference_classes, request_for, scale_groups, settled_method
+from pyclust.pipeline.source import (
+    Source,
+    fingerprint,
+    reference_classes,
+    request_for,
+    scale_groups,
+    settled_method,
+)
 from pyclust.prepare.preparation import Prepared, Preparer
 from pyclust.spec.load import SpecFile
 from pyclust.table import read as tables

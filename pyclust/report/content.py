@@ -29,7 +29,7 @@ class ReportContent:
     described: list[str]  # columns that are profiled but were not clustered on
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
-    evidence: Evidence | None
+    evidence: Evidence
     graph: GraphFindings | None
     nesting: Nesting | None
     rules: Rules | None
@@ -54,7 +54,7 @@ class ReportContent:
             "importance": self.clustering.importance.rename_axis("column").reset_index(),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
-            **(self.evidence.tables if self.evidence else {}),
+            **self.evidence.tables,
             **(self.rules.tables if self.rules else {}),
             **(self.graph.tables if self.graph else {}),
             **(self.nesting.tables if self.nesting else {}),

@@ -111,5 +111,10 @@ class Spec(Settings):
     def described(self) -> list[str]:
         """A column that the result is judged or sliced by is never clustered on."""
         data = self.data
-        named = [*data.describe, *self.evidence.columns(), *self.graph.outside_columns(), *self.method().input_needs.outside]
+        named = [
+            *data.describe,
+            *self.evidence.columns(),
+            *self.graph.outside_columns(),
+            *self.method().input_needs.outside,
+        ]
         return [name for name in dict.fromkeys(named) if name not in (data.id, *data.ignore)]

@@ -10,6 +10,7 @@ from prefect.cache_policies import NO_CACHE
 from pyclust.pipeline.folder import RunFolder
 from pyclust.pipeline.record import RunResult
 from pyclust.pipeline.run import run_steps
+from pyclust.pipeline.steps import Steps
 from pyclust.spec.load import load_spec
 
 
@@ -18,20 +19,21 @@ def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = No
     """Runs a spec file and saves the run. The server gets these paths and settings, but no rows."""
     spec_file = load_spec(Path(spec), overrides or ())
     folder = RunFolder(spec_file.spec.name, Path(out) if out else None)
-    result = run_steps(spec_file, folder, _run_as_task)
+    result = run_steps(spec_file, folder, _Tasks())
     get_run_logger().info(
         "Found %s segments; saved in %s", result.summary["n_clusters"], result.path
     )
     return result
 
 
-def _run_as_task(name: str, work: Callable[[], Any]) -> Any:
-    # Tables pass around the task, not through it: Prefect hashes and walks arguments and results.
-    results = []
+class _Tasks(Steps):
+    def _do(self, step: str, name: str, work: Callable[[], Any]) -> Any:
+        # Tables pass around the task, not through it: Prefect hashes and walks what it is given.
+        results = []
 
-    @task(name=name, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
-    def step() -> None:
-        results.append(work())
+        @task(name=step, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
+        def do() -> None:
+            results.append(work())
 
-    step()
-    return results.pop()
+        do()
+        return results.pop()

@@ -9,6 +9,7 @@ from pyclust.base.execution import report_progress
 from pyclust.pipeline.folder import RunFolder
 from pyclust.pipeline.record import RunResult
 from pyclust.pipeline.run import run_steps
+from pyclust.pipeline.steps import Steps
 from pyclust.spec.load import load_spec
 from pyclust.workflow.privacy import switch_off_telemetry
 
@@ -43,7 +44,7 @@ def run(
     folder = RunFolder(spec_file.spec.name, Path(out) if out else None)
     spec_file.require_data()
     if direct:
-        return run_steps(spec_file, folder)
+        return run_steps(spec_file, folder, Steps())
 
     report_progress("Starting Prefect")
     switch_off_telemetry()

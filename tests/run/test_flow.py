@@ -25,7 +25,18 @@ from pyclust.workflow.privacy import prefect_home
 from pyclust.workflow.server import embedded_server
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
-STEPS = {"read", "prepare", "fit", "rules", "explain", "report", "save"}
+STEPS = {
+    "read",
+    "prepare",
+    "fit",
+    "sample",
+    "stability",
+    "evaluate",
+    "rules",
+    "explain",
+    "report",
+    "save",
+}
 
 
 def labels_hash(folder):

@@ -138,7 +138,7 @@ def test_the_email_network(public_data, write_spec):
             "graph needs `method: roundtrip`",
         ),
         (TABLE, {"data": {"weight": "x0"}}, "data.weight needs `kind: edges`"),
-        (TABLE, {"graph": {"reference": "x9"}}, "no column 'x9'"),
+        (TABLE, {"evidence": {"reference": "x9"}}, "no column 'x9'"),
         (TABLE, {"graph": {"bridge_columns": ["x0"]}}, "'x0' is -.* for row \\d+"),
         (TABLE, {"graph": {"snapshots": {"column": "x0"}}}, "should name 2 to 200 snapshots"),
         (TABLE, {"checks": {"known_groups": {"a": [1, 601]}}}, "is called '601'"),
