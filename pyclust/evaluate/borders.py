@@ -20,7 +20,7 @@ _NEIGHBORS_TESTED = 4
 def find_borders(table: Table, labels: Integers, weights: Floats, seed: int) -> pd.DataFrame:
     """A line per pair of neighbours. `parting` runs from 0, for no sign of a gap, to 1.
 
-    The rows are a sample. `weights` has how many rows each stands for, by segment and last for noise.
+    The rows are a sample. `weights` is as a specimen's.
     """
     is_tested = np.bincount(labels - NOISE, minlength=len(weights))[1:] >= LEAST_ROWS
     if len(tested := np.flatnonzero(is_tested)) < 2:

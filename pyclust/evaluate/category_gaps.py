@@ -150,5 +150,5 @@ def _pooled(codes: Integers) -> Integers:
     """Codes run from the commonest level. No pooled level has under 2 √rows."""
     least = 2 * np.sqrt(len(codes))
     sizes = np.bincount(codes)
-    last = np.count_nonzero(sizes >= least)
+    last = int(np.count_nonzero(sizes >= least))
     return codes.clip(max=last if sizes[last:].sum() >= least else max(last - 1, 0))
