@@ -30,3 +30,8 @@ def suggestion(wrong: str, valid: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """On one line, and without the control characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def clipped(text: str, most: int) -> str:
+    """Printable, and of at most so many letters."""
+    return printable(text if len(text) <= most else f"{text[: most - 1].rstrip()}…")

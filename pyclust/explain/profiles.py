@@ -6,18 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyclust.base.arrays import Integers
+from pyclust.base.arrays import Floats
 from pyclust.explain.roster import Roster
 from pyclust.methods.clustering import NOISE
 from pyclust.prepare.impute import BLANK_LEVEL
-from pyclust.table.batches import Batches
-from pyclust.table.summary import Summary
+from pyclust.table.summary import LevelCounts, Summary
 
 MOST_LEVELS_PROFILED = 200
+_LEVELS_DESCRIBED = 10
 
 
-def segment_name(label: int) -> str:
-    return "Not assigned" if label == NOISE else f"Segment {label}"
+def frequent_levels(
+    column: LevelCounts, most: int = MOST_LEVELS_PROFILED
+) -> tuple[list[str], Floats]:
+    """The commonest levels that occur, the blank among them, and their counts per group."""
+    counts, levels = column.with_blanks, np.array([BLANK_LEVEL, *column.levels], object)
+    totals = counts.sum(axis=0)
+    kept = np.argsort(levels, kind="stable")
+    kept = kept[np.argsort(-totals[kept], kind="stable")][: min(np.count_nonzero(totals), most)]
+    return list(levels[kept]), counts[:, kept]
+
+
+def share_of(overall: Summary, name: str, levels: Sequence[str]) -> float:
+    """Of all rows, those that have one of the levels. A number's only level is the blank."""
+    rows = overall.blanks(name)[0] * (BLANK_LEVEL in levels)
+    if column := overall.categories.get(name):
+        known = [column.levels.index(level) for level in levels if level in column.levels]
+        rows += column.counts[0, known].sum()
+    return float(rows / overall.total_rows)
 
 
 @dataclass(frozen=True)
@@ -27,13 +43,6 @@ class Profiles:
     rows_read: int
     roster: Roster
 
-    @classmethod
-    def of(
-        cls, batches: Batches, labels: Sequence[Integers], n_clusters: int, rows_read: int
-    ) -> "Profiles":
-        roster = Roster(np.arange(n_clusters), list(map(segment_name, range(n_clusters))))
-        return cls(batches.summarise_groups(labels, n_clusters), batches.summary, rows_read, roster)
-
     @property
     def labels(self) -> range:
         return range(len(self.segments.rows))
@@ -42,12 +51,36 @@ class Profiles:
     def unassigned(self) -> int:
         return self.rows_read - self.segments.total_rows
 
+    def rows(self) -> pd.Series:
+        """By label, and last of the unassigned if there are any."""
+        rows = dict(enumerate(self.segments.rows.astype(int)))
+        return pd.Series(rows | ({NOISE: self.unassigned} if self.unassigned else {}))
+
+    def shares(self) -> pd.Series:
+        return self.rows() / self.rows_read
+
     def sizes(self) -> pd.DataFrame:
-        rows = dict(zip(self.labels, self.segments.rows.astype(int), strict=True))
-        if self.unassigned:
-            rows[NOISE] = self.unassigned
-        sizes = self.roster.named(pd.DataFrame({"cluster": list(rows)}))
-        return sizes.assign(rows=rows.values(), share=lambda it: it.rows / it.rows.sum())
+        sizes = pd.DataFrame({"rows": self.rows(), "share": self.shares()})
+        return self.roster.named(sizes.reset_index(names="cluster"))
+
+    def described(self, names: Sequence[str]) -> pd.DataFrame:
+        """Each segment's mean, or share of each frequent level, beside that of all rows."""
+        parts: list[Mapping[str, object]] = []
+        for name in names:
+            if moments := self.segments.numbers.get(name):
+                means = np.where(moments.counts, moments.means, np.nan)
+                overall = self.overall.numbers[name]
+                lines = [("mean", "", means, overall.means[0] if overall.counts[0] else np.nan)]
+            else:
+                levels, counts = frequent_levels(self.segments.categories[name], _LEVELS_DESCRIBED)
+                lines = [
+                    ("share", level, rows / self.segments.rows, share_of(self.overall, name, [level]))
+                    for level, rows in zip(levels, counts.T, strict=True)
+                ]
+            about = {"column": name, "cluster": self.labels}
+            fields = "measure", "level", "value", "overall"
+            parts += [about | dict(zip(fields, line, strict=True)) for line in lines]
+        return _stacked(parts)
 
     def numbers(self) -> pd.DataFrame:
         """A line per numeric column and segment."""
@@ -70,18 +103,14 @@ class Profiles:
         """A line per categorical column, segment and level, for a column's most frequent levels."""
         parts = []
         for name, column in self.segments.categories.items():
-            counts, levels = column.with_blanks, np.array([BLANK_LEVEL, *column.levels], object)
-            totals = counts.sum(axis=0)
-            kept = np.argsort(-totals, kind="stable")[
-                : min(np.count_nonzero(totals), MOST_LEVELS_PROFILED)
-            ]
+            levels, counts = frequent_levels(column)
             parts.append(
                 {
                     "column": name,
-                    "cluster": np.repeat(self.labels, len(kept)),
-                    "level": np.tile(levels[kept], len(self.labels)),
-                    "rows": counts[:, kept].ravel().astype(int),
-                    "share": (counts[:, kept] / self.segments.rows[:, None]).ravel(),
+                    "cluster": np.repeat(self.labels, len(levels)),
+                    "level": np.tile(np.array(levels, object), len(self.labels)),
+                    "rows": counts.ravel().astype(int),
+                    "share": (counts / self.segments.rows[:, None]).ravel(),
                 }
             )
         return _stacked(parts)

@@ -23,9 +23,16 @@ class Roster:
     def name(self, label: int) -> str:
         return UNASSIGNED if label == NOISE else self.names[label]
 
+    def title(self, label: int) -> str:
+        """The number and the name, where no badge shows the number."""
+        return UNASSIGNED if label == NOISE else f"{self.number(label)} · {self.name(label)}"
+
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
-        """With the labels in `cluster` as numbers, and `cluster_name` beside them."""
-        if "cluster" not in table:
+        """With the labels in `cluster` as numbers, and `cluster_name` beside them.
+
+        A table without labels, or that has been named, stays as it is.
+        """
+        if "cluster_name" in table or not pd.api.types.is_integer_dtype(table.get("cluster")):
             return table
         labels = table["cluster"].to_numpy(int)
         named = table.assign(cluster=relabel(labels, self.numbers))

@@ -9,7 +9,6 @@ import pandas as pd
 
 from pyclust.base.arrays import Integers
 from pyclust.base.wording import listed
-from pyclust.explain.profiles import segment_name
 from pyclust.explain.rule_search import RuleOptions, fit_rules
 from pyclust.methods.clustering import NOISE
 from pyclust.methods.recursive.tables import rule_table, split_table
@@ -46,7 +45,7 @@ class Rules:
             f"APPROXIMATE: these rules give {self.agreement:.1%} of the rows their label{held_out}."
         )
 
-    def lines(self, names: Callable[[int], object] = segment_name) -> list[str]:
+    def lines(self, names: Callable[[int], object]) -> list[str]:
         """Each rule on a line."""
 
         def quality(rule: Any) -> str:

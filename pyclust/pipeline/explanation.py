@@ -1,8 +1,12 @@
 """The steps of a run that say what the segments mean."""
 
+import numpy as np
+
 from pyclust.evaluate.assumptions import assumption_warnings
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.meaning import dominance_warnings
+from pyclust.explain.names import final_names, unused_pins
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
 from pyclust.explain.rules import Rules
@@ -10,6 +14,7 @@ from pyclust.methods.mcdc.method import McdcClustering
 from pyclust.methods.recursive.method import RecursiveClustering
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.inputs import column_report
+from pyclust.pipeline.meaning import find_meaning
 from pyclust.pipeline.source import of_kept_rows
 from pyclust.report.content import ReportContent
 
@@ -31,29 +36,33 @@ def explain(
         fit.clustering,
     )
     spec, model = spec_file.spec, clustering.model
-    (table,) = prepared.shown
     nesting = None
     if isinstance(clustering, McdcClustering):
         nesting = Nesting.of(
             clustering, prepared.inputs.whole(), of_kept_rows(source.ids, prepared)
         )
+    segments = prepared.shown.summarise_groups([clustering.labels], model.n_clusters)
+    meaning, suggested = find_meaning(fit, segments, graph)
+    numbers = np.arange(model.n_clusters)
+    roster = final_names(suggested, numbers, spec.names)
     return ReportContent(
         title=spec.report.title or spec.name,
+        options=spec.report,
         source=spec_file.source_name,
         method=fit.method.description,
-        table=table,
         labels=clustering.labels,
         outliers=int(fit.assignment.outliers.sum()),
         clustering=clustering,
-        profiles=Profiles.of(
-            prepared.shown, [clustering.labels], model.n_clusters, len(source.frame)
-        ),
+        profiles=Profiles(segments, prepared.shown.summary, len(source.frame), roster),
+        meaning=meaning,
         described=prepared.described,
         columns=column_report(
             spec_file, source, prepared, model.treatments(prepared.inputs.summary)
         ),
         warnings=[
             *_warnings(fit),
+            *dominance_warnings(clustering.importance, meaning.input_facts),
+            *unused_pins(numbers, spec.names),
             *(evidence.warnings if evidence else ()),
             *(graph.warnings if graph else ()),
         ],

@@ -1,8 +1,9 @@
-"""The files of a run that other tools read: SQL, and the tree as DOT, JSON and SVG."""
+"""The files of a run that other tools read: SQL, the charts, and the tree as DOT, JSON and SVG."""
 
 from collections.abc import Callable
 
 from pyclust.base.errors import InputError
+from pyclust.explain.roster import Roster
 from pyclust.explain.rules import Rules
 from pyclust.methods.recursive.tables import to_dot
 from pyclust.pipeline.run_model import RunModel
@@ -15,12 +16,25 @@ from pyclust.spec.model import Sql
 
 def exports(
     model: RunModel, prepared: Prepared, content: ReportContent, options: Sql
+) -> tuple[dict[str, bytes], list[str]]:
+    """Each file by its path in the run's folder, and why any is lacking."""
+    texts, notes = _rule_files(model, prepared, content, options)
+    files = {name: text.encode() for name, text in texts.items()}
+    if tree := content.charts.get("tree"):
+        files["tree.svg"] = tree.file("svg")
+    for format in set(content.options.charts):
+        for name, chart in content.charts.items():
+            files[f"charts/{name}.{format}"] = chart.file(format)
+    return files, notes
+
+
+def _rule_files(
+    model: RunModel, prepared: Prepared, content: ReportContent, options: Sql
 ) -> tuple[dict[str, str], list[str]]:
-    """Each file's text by its name, and why any is lacking."""
     if (rules := content.rules) is None:
         return {}, []
     writers: dict[str, Callable[[], str]] = {
-        "rules.sql": lambda: _rules_sql(rules, model, prepared, options),
+        "rules.sql": lambda: _rules_sql(rules, content.roster, model, prepared, options),
         "score.sql": lambda: (
             f"-- EXACT: the labels that the model gives.\n{model.to_sql(**dict(options))}"
         ),
@@ -32,17 +46,16 @@ def exports(
         except InputError as reason:
             notes.append(f"There is no {name}. {reason}")
     if rules.is_exact:
-        files |= {"tree.dot": to_dot(rules.tree), "tree.json": rules.tree.model_dump_json(indent=2)}
-    if content.tree_picture:
-        files["tree.svg"] = content.tree_picture
+        files["tree.dot"] = to_dot(rules.tree, content.roster.title)
+        files["tree.json"] = rules.tree.model_dump_json(indent=2)
     return files, notes
 
 
-def _rules_sql(rules: Rules, model: RunModel, prepared: Prepared, options: Sql) -> str:
+def _rules_sql(rules: Rules, roster: Roster, model: RunModel, prepared: Prepared, options: Sql) -> str:
     return to_sql(
         prepared.readable_preparation,
-        Scoring([], rules.tree.expression()),
-        comments=[rules.verdict(), *rules.lines()],
+        Scoring([], rules.tree.expression(roster.number)),
+        comments=[rules.verdict(), *rules.lines(roster.title)],
         reading=model.reading,
         **dict(options),
     )

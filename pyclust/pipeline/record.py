@@ -61,8 +61,11 @@ def save(
     summary["notes"] = [*summary["notes"], *notes]
     with folder.writing() as draft:
         spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
-        for name, text in {"spec.yaml": spec, "report.html": page, **files}.items():
+        for name, text in {"spec.yaml": spec, "report.html": page}.items():
             (draft / name).write_text(text, encoding="utf-8")
+        for name, data in files.items():
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_bytes(data)
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
         write_csv(_labels(source, assignment), draft / "labels.csv")

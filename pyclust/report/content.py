@@ -1,31 +1,37 @@
 """Everything that a report shows, as data."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
 from pyclust.base.arrays import Integers
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.meaning import Meaning
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
+from pyclust.explain.roster import Roster
 from pyclust.explain.rules import Rules
 from pyclust.methods.clustering import Clustering
+from pyclust.report import charts, graph_charts, nesting_charts, phrases
+from pyclust.report.canvas import Chart
+from pyclust.report.options import Report
+from pyclust.report.profile_chart import profile_chart
 from pyclust.report.tree_chart import MOST_LEAVES_DRAWN, tree_chart
-from pyclust.table.columns import Table
 
 
 @dataclass(frozen=True)
 class ReportContent:
     title: str
+    options: Report
     source: str  # the data file's name
     method: str
-    table: Table  # in original units
     labels: Integers
     outliers: int
     clustering: Clustering
     profiles: Profiles
+    meaning: Meaning
     described: list[str]  # columns that are profiled but were not clustered on
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
@@ -35,23 +41,58 @@ class ReportContent:
     rules: Rules | None
 
     @property
+    def roster(self) -> Roster:
+        """Where every segment's number and name come from."""
+        return self.profiles.roster
+
+    @property
     def names(self) -> list[str]:
         """Each segment's final name, by label."""
-        return self.profiles.roster.names
+        return self.roster.names
 
     @cached_property
-    def tree_picture(self) -> str | None:
-        """As SVG."""
+    def charts(self) -> dict[str, Chart]:
+        """By name. None is drawn before it is asked for."""
+        meaning, roster, importance = self.meaning, self.roster, self.clustering.importance
+        found = {
+            "sizes": charts.size_bars(self.profiles.shares(), roster),
+            "counts": charts.criterion_curve(self.clustering.choice),
+        }
+        if meaning.map:
+            found["map"] = charts.map_chart(meaning.map, roster)
+        if importance.any():
+            found["importance"] = charts.importance_bars(importance)
+        for name, columns in {"profiles": meaning.inputs, "described": meaning.described}.items():
+            if columns:
+                found[name] = profile_chart(meaning, columns, roster)
+        return found | self._method_charts()
+
+    def _method_charts(self) -> dict[str, Chart]:
+        found, icicle = {}, partial(nesting_charts.icicle, labels=self.labels, roster=self.roster)
         if self.rules and self.rules.is_exact and 1 < len(self.rules.table) <= MOST_LEAVES_DRAWN:
-            return tree_chart(self.rules.tree)
-        return None
+            found["tree"] = tree_chart(self.rules.tree, self.roster)
+        if self.graph:
+            found |= graph_charts.k_curves(self.graph)
+            if len(self.names) > 1:
+                found["nesting"] = icicle(self.graph.hierarchy, name=nesting_charts.salience_name)
+        if self.nesting:
+            found |= nesting_charts.stage_curves(self.nesting.tables["stages"])
+            if len(self.nesting.hierarchy.table) > 1:
+                found["nesting"] = icicle(self.nesting.hierarchy, name=nesting_charts.count_name)
+        return found
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """By name. Where one is about segments, it has their numbers and names."""
+        meaning = self.meaning
         tables = {
             "sizes": self.profiles.sizes(),
+            "facts": phrases.fact_table(meaning),
+            "typical_rows": meaning.typical_table(),
             "profiles_numeric": self.profiles.numbers(),
             "profiles_categorical": self.profiles.categories(),
             "importance": self.clustering.importance.rename_axis("column").reset_index(),
+            "described": self.profiles.described(self.described),
+            **(meaning.map.tables() if meaning.map else {}),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
             **(self.evidence.tables if self.evidence else {}),
@@ -59,4 +100,4 @@ class ReportContent:
             **(self.graph.tables if self.graph else {}),
             **(self.nesting.tables if self.nesting else {}),
         }
-        return {name: table for name, table in tables.items() if not table.empty}
+        return {name: self.roster.named(table) for name, table in tables.items() if not table.empty}

@@ -14,6 +14,12 @@ def colour_of(label: int) -> str:
     return "#a7adb5" if label == NOISE else _COLOURS[label % len(_COLOURS)]
 
 
+def ink_on(colour: str) -> str:
+    """The colour of text that can be read on it."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return "#1f2933" if 0.3 * red + 0.59 * green + 0.11 * blue > 160 else "#fff"
+
+
 def number(value: float, spread: float | None = None) -> str:
     """With the decimals that show three digits of `spread`, or else of the value."""
     if math.isnan(value):
@@ -23,7 +29,8 @@ def number(value: float, spread: float | None = None) -> str:
     decimals = 2 - math.floor(math.log10(spread or abs(value) or 1))
     if decimals > 8 or abs(value) >= 1e15:
         return f"{value:.4g}"
-    return f"{value:z,.{max(decimals, 0)}f}"
+    separator = "," if abs(value) >= 10_000 else ""  # a year has none
+    return f"{value:z{separator}.{max(decimals, 0)}f}"
 
 
 def percent(share: float) -> str:

@@ -1,56 +1,51 @@
 """The charts of how the graphs change with K."""
 
-from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator, PercentFormatter, ScalarFormatter
+from functools import partial
+
+import pandas as pd
 
 from pyclust.evaluate.graph_findings import GraphFindings
-from pyclust.report.canvas import GREY, INK, chart, element
+from pyclust.report.canvas import GREY, Axes, Chart
 from pyclust.report.formats import colour_of
 
+_SIZE = 5.4, 3.2
 
-def k_curves(findings: GraphFindings) -> list[str]:
-    table = findings.tables["k_diagnostics"]
+
+def k_curves(findings: GraphFindings) -> dict[str, Chart]:
+    table, k = findings.tables["k_diagnostics"], findings.k
     if table.empty:
-        return []
-    panels = {
-        "Share": {
-            "round_trip_share": "edges that are round trips",
-            "isolated_share": "nodes without one",
-        },
-        "Components": {"round_trip_components": "of round trips", "strong_components": "strong"},
+        return {}
+    return {
+        "round_trips": Chart("Round trips for each K", _SIZE, partial(_draw_shares, table, k)),
+        "components": Chart("Components for each K", _SIZE, partial(_draw_components, table, k)),
     }
-    figures = []
-    for title, curves in panels.items():
-        with chart(6, 3.4) as (axes, svg):
-            for index, (column, name) in enumerate(curves.items()):
-                axes.plot(
-                    table["k"],
-                    table[column],
-                    "o-",
-                    markersize=4,
-                    color=colour_of(index),
-                    label=name,
-                )
-            _mark_k(axes, findings.k, list(table["k"]))
-            if title == "Share":
-                axes.set_ylim(-0.03, 1.03)
-                axes.yaxis.set_major_formatter(PercentFormatter(1))
-            else:
-                axes.set(yscale="log", ylim=(0.8, 3 * table[list(curves)].max(axis=None)))
-                axes.yaxis.set_major_formatter("{x:,.0f}")
-                axes.yaxis.set_minor_locator(NullLocator())
-            axes.set_ylabel(title)
-            axes.legend(
-                frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1), labelcolor=INK
-            )
-        figures.append(element(svg))
-    return figures
 
 
-def _mark_k(axes: Axes, k: int | None, ks: list[int]) -> None:
+def _draw_shares(table: pd.DataFrame, k: int | None, axes: Axes) -> None:
+    curves = {
+        "round_trip_share": "edges that are round trips",
+        "isolated_share": "nodes without one",
+    }
+    _draw_curves(axes, table, curves, k)
+    axes.set(ylabel="Share", ylim=(-0.03, 1.03))
+    axes.yaxis.set_major_formatter("{x:.0%}")
+
+
+def _draw_components(table: pd.DataFrame, k: int | None, axes: Axes) -> None:
+    curves = {"round_trip_components": "of round trips", "strong_components": "strong"}
+    _draw_curves(axes, table, curves, k)
+    axes.set(ylabel="Components", yscale="log", ylim=(0.8, 3 * table[list(curves)].max(axis=None)))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.minorticks_off()
+
+
+def _draw_curves(axes: Axes, table: pd.DataFrame, curves: dict[str, str], k: int | None) -> None:
+    for index, (column, name) in enumerate(curves.items()):
+        axes.plot(table["k"], table[column], "o-", markersize=4, color=colour_of(index), label=name)
+    axes.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
     axes.set(xscale="log", xlabel="K")
-    axes.set_xticks([each for each in (1, 2, 3, 5, 10, 20, 50, 100, 200) if each <= max(ks)])
-    axes.xaxis.set_major_formatter(ScalarFormatter())
-    axes.xaxis.set_minor_locator(NullLocator())
+    ticks = [each for each in (1, 2, 3, 5, 10, 20, 50, 100, 200) if each <= table["k"].max()]
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.minorticks_off()
     if k:
         axes.axvline(k, color=GREY, linestyle=":", linewidth=1)

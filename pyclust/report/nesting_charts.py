@@ -1,52 +1,76 @@
 """The charts of groups inside groups, and of MCDC's competition."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from pyclust.base.arrays import Integers
+from pyclust.base.wording import counted
+from pyclust.explain.roster import Roster
 from pyclust.methods.graph.hierarchy import NO_GROUP, Hierarchy
-from pyclust.report.canvas import chart, element
-from pyclust.report.formats import colour_of
+from pyclust.report.canvas import Axes, Chart, whole_ticks
+from pyclust.report.charts import legend_of
+from pyclust.report.formats import colour_of, ink_on
 
 _GROUP_COLOUR = "#d5dbe3"
 _LEAST_SHARE_DRAWN, _LEAST_SHARE_NAMED = 0.001, 0.025
 _NEARLY_ALL = 0.9
 
 
-def icicle(hierarchy: Hierarchy, labels: Integers, name: Callable[[float, int], str]) -> str:
+def icicle(
+    hierarchy: Hierarchy, labels: Integers, roster: Roster, name: Callable[[float, int], str]
+) -> Chart:
     """Each group is a bar as wide as its rows, under the group that holds it.
 
     `name` gets a level's scale and its count of groups.
     """
-    groups, segments = hierarchy.table, _segments(hierarchy, labels)
+    groups = hierarchy.table
     depths = {NO_GROUP: -1}
-    next_start = {NO_GROUP: 0.0}
     for group in groups.itertuples():
         depths[group.id] = depths[group.parent] + 1
-    levels = groups.groupby(groups["id"].map(depths))["scale"].agg(["first", "size"])
+    groups = groups.assign(
+        depth=groups["id"].map(depths), segment=groups["id"].map(_segments(hierarchy, labels))
+    )
+    levels = groups.groupby("depth")["scale"].agg(["first", "size"])
+    names = list(map(name, levels["first"], levels["size"]))
+    return Chart(
+        "How the groups nest",
+        (9, 0.9 + 0.45 * len(names)),
+        partial(_draw_icicle, groups, names, roster),
+        legend_of(roster, range(len(roster.names))),
+    )
+
+
+def _draw_icicle(groups: pd.DataFrame, names: list[str], roster: Roster, axes: Axes) -> None:
+    next_start = {NO_GROUP: 0.0}
     total = groups["size"][groups["parent"] == NO_GROUP].sum()
-    with chart(9, 0.9 + 0.45 * len(levels)) as (axes, svg):
-        for group in groups.itertuples():
-            start, share = next_start[group.parent], group.size / total
-            next_start[group.id], next_start[group.parent] = start, start + share
-            if share < _LEAST_SHARE_DRAWN:
-                continue
-            depth, segment = depths[group.id], segments.get(group.id)
-            colour = _GROUP_COLOUR if segment is None else colour_of(segment)
-            axes.barh(depth, share, 0.86, start, color=colour, edgecolor="white", linewidth=0.8)
-            if segment is not None and share >= _LEAST_SHARE_NAMED:
-                axes.text(
-                    start + share / 2, depth, segment, color="white", ha="center", va="center"
-                )
-        axes.set_yticks(levels.index, list(map(name, levels["first"], levels["size"])))
-        axes.set(xlim=(0, 1), ylim=(len(levels) - 0.5, -0.5), xlabel="Rows with a segment")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.spines["left"].set_visible(False)
-        axes.tick_params(axis="y", length=0)
-    return element(svg)
+    bars: list[list[tuple[float, float]]] = [[] for _ in names]
+    colours: list[list[str]] = [[] for _ in names]
+    for group in groups.itertuples():
+        start, share = next_start[group.parent], group.size / total
+        next_start[group.id], next_start[group.parent] = start, start + share
+        if share < _LEAST_SHARE_DRAWN:
+            continue
+        number = None if np.isnan(group.segment) else roster.number(int(group.segment))
+        colour = _GROUP_COLOUR if number is None else colour_of(number)
+        bars[group.depth].append((start, share))
+        colours[group.depth].append(colour)
+        if number is not None and share >= _LEAST_SHARE_NAMED:
+            middle = start + share / 2, group.depth
+            axes.text(*middle, str(number), color=ink_on(colour), ha="center", va="center")
+    for depth, (spans, fills) in enumerate(zip(bars, colours, strict=True)):
+        axes.broken_barh(spans, (depth - 0.43, 0.86), facecolor=fills, edgecolor="white", lw=0.8)
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="Rows with a segment")
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+
+
+def count_name(scale: float, groups: int) -> str:
+    return counted(groups, "group")
 
 
 def salience_name(scale: float, groups: int) -> str:
@@ -65,29 +89,29 @@ def _segments(hierarchy: Hierarchy, labels: Integers) -> pd.Series:
     return counts[counts["count"] >= _NEARLY_ALL * sizes].set_index("group")["segment"]
 
 
-def stage_curves(stages: pd.DataFrame) -> list[str]:
+def stage_curves(stages: pd.DataFrame) -> dict[str, Chart]:
     if stages.empty:
-        return []
-    figures = []
-    for across, up, titles in (
-        ("stage", "n_clusters", {"xlabel": "Stage", "ylabel": "Clusters left, per run"}),
-        ("n_clusters", "weight", {"xlabel": "Clusters in the partition", "ylabel": "Its weight"}),
-    ):
-        with chart(6, 3.4) as (axes, svg):
-            for _, run in stages.groupby("run"):
-                axes.plot(
-                    run[across],
-                    run[up],
-                    "o-",
-                    markersize=3,
-                    linewidth=1,
-                    alpha=0.55,
-                    color=colour_of(0),
-                )
-            axes.set(**titles, ylim=(0, None))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-            axes.xaxis.set_minor_locator(NullLocator())
-            if up == "weight":
-                axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
-        figures.append(element(svg))
-    return figures
+        return {}
+    size = 5.4, 3.2
+    return {
+        "stages": Chart("The stages of each run", size, partial(_draw_stages, stages)),
+        "stage_weights": Chart("The weight of each stage", size, partial(_draw_weights, stages)),
+    }
+
+
+def _draw_stages(stages: pd.DataFrame, axes: Axes) -> None:
+    _draw_runs(axes, stages, "stage", "n_clusters")
+    axes.set(xlabel="Stage", ylabel="Clusters left, per run")
+
+
+def _draw_weights(stages: pd.DataFrame, axes: Axes) -> None:
+    _draw_runs(axes, stages, "n_clusters", "weight")
+    axes.set(xlabel="Clusters in the partition", ylabel="Its weight")
+    axes.yaxis.set_major_formatter("{x:.1%}")
+
+
+def _draw_runs(axes: Axes, stages: pd.DataFrame, across: str, up: str) -> None:
+    for _, run in stages.groupby("run"):
+        axes.plot(run[across], run[up], "o-", markersize=3, lw=1, alpha=0.55, color=colour_of(0))
+    axes.set_ylim(0, None)
+    whole_ticks(axes)

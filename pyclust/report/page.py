@@ -1,21 +1,19 @@
 """The report: one HTML file that needs no network and runs no script."""
 
-import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from functools import partial
+from typing import get_args
 
-from pyclust.base.version import __version__
-from pyclust.base.wording import counted, listed
-from pyclust.explain.profiles import segment_name
-from pyclust.methods.importance import column_importance
-from pyclust.report import charts, graph_charts, nesting_charts
+from pyclust.report.cards import Card
 from pyclust.report.content import ReportContent
-from pyclust.report.formats import colour_of, number, percent
 from pyclust.report.grid import profile_lines
+from pyclust.report.options import Section
+from pyclust.report.phrases import fact_values
+from pyclust.report.templating import render
 
-# A wider or longer grid is not read. The run's tables have all of it.
+# More is not read, and the page would grow without bound. The run's tables have all of it.
 _MOST_SEGMENTS = 20
 _MOST_COLUMNS = 40
-_MOST_LISTED = 50
+_MOST_LISTED = 100
 
 _CRITERIA_HEADINGS = {
     "added": "Added",
@@ -32,67 +30,48 @@ _CRITERIA_HEADINGS = {
 
 
 def render_report(content: ReportContent) -> str:
-    templates = Environment(
-        loader=PackageLoader("pyclust.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(
-        colour=colour_of,
-        counted=counted,
-        missing=pd.isna,
-        number=number,
-        percent=percent,
-        listed=listed,
-        segment_name=segment_name,
-    )
-
-    choice, importance = content.clustering.choice, content.clustering.importance
-    # The grid also has the columns that a step has replaced by others.
-    profiled = [
-        name
-        for name in column_importance(content.profiles.segments).index
-        if name not in content.described
-    ]
-    axes = sorted(profiled, key=lambda name: name not in content.table.numbers)[:2]
+    choice, meaning = content.clustering.choice, content.meaning
+    labels = content.profiles.labels[:_MOST_SEGMENTS]
     headings = {choice.criterion: choice.title, **_CRITERIA_HEADINGS}
-    return templates.get_template("report.html").render(
+    return render(
+        "report.html",
         content=content,
-        version=__version__,
+        sections=_sections(content),
+        roster=content.roster,
+        meaning=meaning,
+        charts=content.charts,
         choice=choice,
-        sizes=list(content.profiles.sizes().itertuples()),
-        segment_limit=min(_MOST_SEGMENTS, len(content.profiles.labels)),
-        importance=importance.iloc[:_MOST_COLUMNS],
-        hidden_columns=len(profiled) > _MOST_COLUMNS,
-        input_lines={
-            name: profile_lines(content.profiles, name) for name in profiled[:_MOST_COLUMNS]
-        },
-        described_lines={name: profile_lines(content.profiles, name) for name in content.described},
+        segments=len(content.names),
+        labels=labels,  # of the segments that are shown in full
+        rows=content.profiles.rows(),
+        shares=content.profiles.shares(),
+        card_of=partial(Card.of, content),
+        fact_values=partial(fact_values, meaning),
+        profile_lines=partial(profile_lines, meaning, labels=labels),
         criteria_headings={
             name: text for name, text in headings.items() if name in choice.criteria
         },
-        criterion_curve=charts.criterion_curve(choice),
-        scatter=charts.scatter(content.table, axes, content.labels) if axes else None,
-        tree=content.tree_picture,
-        icicle=_icicle(content),
-        stage_curves=content.nesting
-        and nesting_charts.stage_curves(content.nesting.tables["stages"]),
         most_columns=_MOST_COLUMNS,
-        k_curves=content.graph and graph_charts.k_curves(content.graph),
         most_listed=_MOST_LISTED,
-        most_points=charts.MOST_POINTS,
     )
 
 
-def _icicle(content: ReportContent) -> str | None:
-    if content.graph and len(content.profiles.labels) > 1:
-        hierarchy, name = content.graph.hierarchy, nesting_charts.salience_name
-        return nesting_charts.icicle(hierarchy, content.labels, name)
-    if content.nesting and len(content.nesting.hierarchy.table) > 1:
-        hierarchy = content.nesting.hierarchy
-        return nesting_charts.icicle(
-            hierarchy, content.labels, lambda _, count: counted(count, "group")
-        )
-    return None
+def _sections(content: ReportContent) -> dict[Section, str]:
+    """Those that were asked for and have something to show, with their names in the contents."""
+    meaning, is_split = content.meaning, len(content.names) > 1
+    sections: dict[Section, tuple[str, object]] = {
+        "rows": ("Data", True),
+        "segments": ("Segments", True),
+        "profiles": ("Profiles", meaning.inputs),
+        "importance": ("Importance", content.clustering.importance.any()),
+        "map": ("Map", meaning.map),
+        "described": ("Described only", meaning.described),
+        "counts": ("How many", True),
+        "rules": ("Rules", content.rules and is_split),
+        "method": ("Method", content.graph or content.nesting or "tree" in content.charts),
+    }
+    return {
+        name: sections[name][0]
+        for name in get_args(Section)
+        if name in content.options.sections and sections[name][1]
+    }

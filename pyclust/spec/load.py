@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from pyclust.base.errors import InputError
 from pyclust.base.options import refusal
 from pyclust.base.wording import suggestion
+from pyclust.explain.roster import UNASSIGNED
 from pyclust.spec import yaml_text
 from pyclust.spec.mistakes import Key, describe_mistake, dotted
 from pyclust.spec.model import VERSION, Spec
@@ -127,6 +128,15 @@ class SpecFile:
         with self.origin.blaming("algorithm"):
             self.spec.method()
         self._require_fitting_kind()
+        self._require_distinct_names()
+
+    def _require_distinct_names(self) -> None:
+        owners = {UNASSIGNED.casefold(): "the rows without a segment"}
+        for number, name in self.spec.names.items():
+            owner = owners.setdefault(name.strip().casefold(), f"segment {number}")
+            if owner != f"segment {number}":
+                problem = f"'{name}' names both {owner} and segment {number}. Change one."
+                raise self.origin.error(("names", number), problem)
 
     def _require_fitting_kind(self) -> None:
         spec, data = self.spec, self.spec.data

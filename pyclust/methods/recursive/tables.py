@@ -1,5 +1,7 @@
 """A fitted tree as tables, and as a Graphviz drawing."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -71,7 +73,7 @@ def ranking_table(tree: RuleTree, sample: Table) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["node", "column", "importance"])
 
 
-def node_lines(tree: RuleTree, node: Node) -> list[str]:
+def node_lines(tree: RuleTree, node: Node, names: Callable[[int], str]) -> list[str]:
     """What a picture says in a node's box: a heading, and figures."""
     rows = counted(node.rows, "row")
     if node.condition:
@@ -81,19 +83,19 @@ def node_lines(tree: RuleTree, node: Node) -> list[str]:
             f"purity {node.purity:.2f}, gain {node.gain:.2f}",
         ]
     return [
-        f"Segment {node.label}",
+        names(node.label or 0),
         f"{rows}, {node.rows / tree.nodes[0].rows:.1%}",
         f"purity {node.purity:.2f}",
     ]
 
 
-def to_dot(tree: RuleTree) -> str:
+def to_dot(tree: RuleTree, names: Callable[[int], str] = "Segment {}".format) -> str:
     def escaped(text: str) -> str:
         return printable(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
 
     lines = ["digraph rules {", "  node [shape=box];"]
     for index, node in enumerate(tree.nodes):
-        label = "\\n".join(map(escaped, node_lines(tree, node)))
+        label = "\\n".join(map(escaped, node_lines(tree, node, names)))
         lines.append(f'  {index} [label="{label}"{"" if node.condition else ", style=rounded"}];')
         if node.condition:
             lines += [
