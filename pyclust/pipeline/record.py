@@ -58,8 +58,11 @@ def save(
                 draft / "report.xlsx", content.title, verdict_line(summary), summary, tables
             )
         spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
-        for name, text in {"spec.yaml": spec, "report.html": page, **files}.items():
+        for name, text in {"spec.yaml": spec, "report.html": page}.items():
             (draft / name).write_text(text, encoding="utf-8")
+        for name, data in files.items():
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_bytes(data)
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
         write_csv(_labels(source, assignment, content.names), draft / "labels.csv")
@@ -120,14 +123,14 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         choice.criterion: choice.criteria[choice.criterion][choice.chosen],
         "mean_confidence": np.nanmean(assignment.confidences),
         "rule_fidelity": content.rules.fidelity if content.rules else np.nan,
-        **(evidence.metrics if evidence else {}),
+        **evidence.metrics,
         **(content.graph.metrics if content.graph else {}),
     }
     return {
         "name": spec_file.spec.name,
         "method": content.method,
-        "verdict": evidence.verdict.level if evidence else "none",
-        "verdict_reason": evidence.verdict.reason if evidence else "It was not measured.",
+        "verdict": evidence.verdict.level,
+        "verdict_reason": evidence.verdict.reason,
         "rows": len(assignment.labels),
         "n_clusters": clustering.model.n_clusters,
         "runner_up": choice.runner_up,
