@@ -7,7 +7,7 @@ from typing import Any
 
 from pyclust.base.wording import counted
 
-_VERDICTS = {"clear": "Clear structure", "weak": "Weak structure", "none": "No structure"}
+_VERDICTS = {"clear": "Clear structure", "weak": "Weak structure", "none": "No real structure"}
 
 
 def verdict_line(summary: dict[str, Any]) -> str:

@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-import textwrap
 import time
 from base64 import b64encode
 from collections.abc import Collection, Iterator
@@ -12,25 +11,41 @@ from threading import Lock
 from typing import Any
 
 import httpx
+import numpy as np
+import pandas as pd
 from prefect import artifacts, get_run_logger
 
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import printable
-from pyclust.explain.roster import UNASSIGNED
+from pyclust.explain.roster import Roster
 from pyclust.methods.clustering import NOISE
 from pyclust.pipeline.result import RunResult
-from pyclust.report.canvas import chart, element
-from pyclust.report.formats import colour_of, percent
+from pyclust.report.charts import size_bars
+from pyclust.report.formats import percent
 
 # A suggested name says what a segment's rows hold, so that of a smaller one would give them away.
 _LEAST_ROWS_NAMED = 10
 _MOST_SEGMENTS_LISTED = 200
-_MOST_BARS = 15
 _SECONDS_BETWEEN_UPDATES = 2
 
 
 def publish(result: RunResult) -> None:
-    summary, segments = result.summary, _segments(result.summary)
+    summary = result.summary
+    roster, sizes = _segments(summary)
+    shares = sizes / summary["rows"]
+    segments = [
+        {
+            "segment": label,
+            "name": roster.name(label),
+            "rows": rows,
+            "share": percent(shares[label]),
+        }
+        for label, rows in sizes.items()
+    ]
+    # The address holds the picture itself, so the browser fetches nothing.
+    picture = (
+        f"data:image/svg+xml;base64,{b64encode(size_bars(shares, roster).file('svg')).decode()}"
+    )
     get_run_logger().info("Found %s; saved in %s", result.count, printable(str(result.path)))
     metrics = [
         {"metric": name, "value": float(f"{value:.6g}")}
@@ -42,7 +57,7 @@ def publish(result: RunResult) -> None:
         artifacts.create_markdown_artifact(_overview(result), f"{key}-summary", "The result")
         artifacts.create_table_artifact(segments, f"{key}-segments", "Each segment's size")
         artifacts.create_table_artifact(metrics, f"{key}-metrics", "The evidence in numbers")
-        artifacts.create_image_artifact(_picture(segments), f"{key}-sizes", "The largest segments")
+        artifacts.create_image_artifact(picture, f"{key}-sizes", "The largest segments")
 
 
 @contextmanager
@@ -126,31 +141,13 @@ def _overview(result: RunResult) -> str:
     )
 
 
-def _segments(summary: dict[str, Any]) -> list[dict[str, Any]]:
-    lines = [
-        (label, name if rows >= _LEAST_ROWS_NAMED else f"Segment {label}", rows)
+def _segments(summary: dict[str, Any]) -> tuple[Roster, pd.Series]:
+    """Their names, and their sizes by label."""
+    names = [
+        name if rows >= _LEAST_ROWS_NAMED else f"Segment {label}"
         for label, (name, rows) in enumerate(zip(summary["names"], summary["sizes"], strict=True))
-    ][:_MOST_SEGMENTS_LISTED]
-    if summary["unassigned"]:
-        lines.append((NOISE, UNASSIGNED, summary["unassigned"]))
-    return [
-        {"segment": label, "name": name, "rows": rows, "share": percent(rows / summary["rows"])}
-        for label, name, rows in lines
     ]
-
-
-def _picture(segments: list[dict[str, Any]]) -> str:
-    """As an address that holds the picture itself, so that the browser fetches nothing."""
-    shown = segments[:_MOST_BARS]
-    with chart(8, 0.4 + 0.45 * len(shown)) as (axes, svg):
-        bars = axes.barh(
-            range(len(shown)),
-            [each["rows"] for each in shown],
-            color=[colour_of(each["segment"]) for each in shown],
-            tick_label=[textwrap.fill(printable(each["name"]), 30, max_lines=2) for each in shown],
-        )
-        axes.bar_label(bars, [f"{each['rows']:,} ({each['share']})" for each in shown], padding=4)
-        axes.set(xticks=[], xmargin=0.2)
-        axes.spines["bottom"].set_visible(False)
-        axes.invert_yaxis()
-    return f"data:image/svg+xml;base64,{b64encode(element(svg).encode()).decode()}"
+    sizes = pd.Series(summary["sizes"][:_MOST_SEGMENTS_LISTED], dtype=int)
+    if summary["unassigned"]:
+        sizes.loc[NOISE] = summary["unassigned"]
+    return Roster(np.arange(len(names)), names), sizes

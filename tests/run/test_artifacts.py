@@ -26,7 +26,7 @@ def test_a_run_has_artifacts_logs_and_progress(write_spec, monkeypatch):
     assert [each["rows"] for each in segments] == summary["sizes"]
     values = {each["metric"]: each["value"] for each in metrics}
     assert values == pytest.approx(summary["metrics"], rel=1e-5)
-    assert f"{summary['sizes'][0]} (" in b64decode(found["sizes"].data.split(",")[1]).decode()
+    assert summary["names"][0] in b64decode(found["sizes"].data.split(",")[1]).decode()
     assert found["progress"].data == 100
     with recorded_run("shown") as (client, run):
         eventually(
@@ -48,7 +48,7 @@ def test_no_id_or_faulty_cell_reaches_the_server(write_spec):
 
 def test_a_tiny_segment_goes_without_the_name_that_describes_its_rows():
     summary = {"names": ["Many", "Ann, 93"], "sizes": [99, 1], "unassigned": 0, "rows": 100}
-    assert [each["name"] for each in artifacts._segments(summary)] == ["Many", "Segment 1"]
+    assert artifacts._segments(summary)[0].names == ["Many", "Segment 1"]
 
 
 @pytest.mark.parametrize(
