@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from pyclust.base.wording import suggestion
 from pyclust.spec import yaml_text
 from pyclust.spec.mistakes import Key, describe_mistake, dotted
 from pyclust.spec.model import VERSION, Spec
+from pyclust.spec.sweep import Choice, key_of, put, read_sweep, variants
 from pyclust.table.options import ReadOptions
 from pyclust.table.read import Query, require_file
 
@@ -29,9 +30,13 @@ class Origin:
     path: Path
     tree: yaml.Node | None
     overridden: list[Key]
+    swept: Collection[Key] = ()
 
     def error(self, key: Key, message: str) -> InputError:
-        if any(key[: len(each)] == each[: len(key)] for each in self.overridden):
+        for each in self.swept:
+            if key[: len(each)] == each:
+                key = ("sweep", dotted(each))
+        if any(_overlap(key, each) for each in self.overridden):
             return InputError(f"--set: {message}")
         return InputError(f"{self.path}, line {self._line(key)}: {message}")
 
@@ -61,8 +66,11 @@ class Origin:
 
 @dataclass(frozen=True)
 class SpecFile:
+    """One plain spec. Of a file with a sweep or `method: auto` it is the first of the variants."""
+
     spec: Spec
     origin: Origin
+    variants: Sequence[tuple[Choice, "SpecFile"]] = ()
 
     @property
     def source(self) -> Path | Query:
@@ -178,6 +186,19 @@ def load_spec(path: Path, overrides: Sequence[str] = ()) -> SpecFile:
     if type(version) is int and version > VERSION:
         problem = f"This spec is version {version}, but this pyclust reads up to {VERSION}."
         raise origin.error(("version",), f"{problem} Upgrade pyclust.")
+    
+    with origin.blaming("sweep"):
+        lists = read_sweep(values.pop("sweep", None) or {})
+        # A value that was set for this run is no longer swept.
+        lists = {key: each for key, each in lists.items() if key not in origin.overridden}
+        expanded = variants(values, lists)
+    origin = replace(origin, swept=list(lists))
+    checked = [(choice, _checked(each, origin)) for choice, each in expanded]
+    first_choice, first = checked[0]
+    return replace(first, variants=checked) if first_choice.settings else first
+
+
+def _checked(values: dict[str, Any], origin: Origin) -> SpecFile:
     try:
         spec_file = SpecFile(Spec.model_validate(values), origin)
     except ValidationError as failure:
@@ -224,14 +245,15 @@ def _override(values: Any, setting: str) -> Key:
     name, equals, text = setting.partition("=")
     if not equals:
         raise InputError(f"--set needs KEY=VALUE, such as algorithm.n_clusters=4, not '{setting}'.")
-    key = tuple(int(part) if part.isdecimal() else part for part in name.strip().split("."))
     try:
-        for part in key[:-1]:
-            values = values.setdefault(part, {}) if isinstance(values, dict) else values[part]
-        values[key[-1]] = _value_of(text)
-    except (LookupError, TypeError):
-        raise InputError(f"--set: The spec has no place for {name}.") from None
-    return key
+        put(values, key_of(name), _value_of(text))
+    except InputError as error:
+        raise InputError(f"--set: {error}") from None
+    return key_of(name)
+
+
+def _overlap(first: Key, second: Key) -> bool:
+    return first[: len(second)] == second[: len(first)]
 
 
 def _value_of(text: str) -> Any:

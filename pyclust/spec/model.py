@@ -1,9 +1,9 @@
 """The spec. It composes the options that the methods and steps declare."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
@@ -21,6 +21,7 @@ from pyclust.report.options import Report
 from pyclust.spec.data import Data
 
 VERSION = 1
+AUTO = "auto"
 METHODS: dict[str, type[Method]] = {
     "twostep": TwoStepMethod,
     "roundtrip": RoundTripMethod,
@@ -70,6 +71,15 @@ class Recursive(settings_model(RecursiveMethod)):  # type: ignore[misc]
     method: Literal["recursive"] = Field(description="Selects this method.")
 
 
+class Auto(settings_model(Method)):  # type: ignore[misc]
+    """Tries the methods that suit the table, and keeps the best. A setting of one method may be
+    given too, and applies to that one."""
+
+    model_config = ConfigDict(extra="allow")
+
+    method: Literal["auto"] = Field(description="Selects this.")
+
+
 class Spec(Settings):
     """A pyclust spec: which table to segment, and how."""
 
@@ -81,7 +91,12 @@ class Spec(Settings):
     preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
-    algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive, Field(discriminator="method")]
+    algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive | Auto, Field(discriminator="method")]
+    sweep: dict[str, Any] = Field(
+        {},
+        description="Values to try for settings, such as `{algorithm.n_clusters: [3, 4, 5]}`. "
+        "Every combination is fitted and compared, and the best becomes the run.",
+    )
     names: dict[Annotated[int, Field(ge=0)], Annotated[Text, Field(min_length=1)]] = Field(
         {},
         description="Names for segments by their number, such as `{0: Regulars}`. The others get "
