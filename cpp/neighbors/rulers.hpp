@@ -7,9 +7,9 @@
 
 namespace pyclust {
 
-// Two of the widest registers, so that one sum need not wait for the other.
+// Four of the widest registers, so that one sum need not wait for another.
 template <class Scalar>
-inline constexpr Index tile_rows = 128 / sizeof(Scalar);
+inline constexpr Index tile_rows = 256 / sizeof(Scalar);
 
 struct Band {
     Index begin, end;

@@ -18,8 +18,8 @@ from pyclust.methods.clustering import NOISE, relabel
 from pyclust.methods.neighbors.cloud import Cloud, Terms
 from pyclust.methods.neighbors.nearest import DistanceRequest, take_in
 
-# In squared differences of floats: 100,000 rows of ten numbers. A timing would vary.
-_AFFORDABLE_WORK = 14 * 100_000**2
+# In squared differences of floats: 150,000 rows of ten numbers. A timing would vary.
+_AFFORDABLE_WORK = 14 * 150_000**2
 _USUAL_ROWS_OF_A_SMALL_CLUSTER = 200
 _STAGE = "Measuring the silhouette"
 
@@ -124,7 +124,7 @@ class _Piles:
 
     @property
     def sizes(self) -> Floats:
-        return np.bincount(self.clusters, self.weights)
+        return np.bincount(self.clusters, self.weights).astype(float)
 
     @property
     def shares(self) -> Floats:
