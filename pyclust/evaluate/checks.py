@@ -35,7 +35,7 @@ class Check:
 
 
 def bridge(method: RoundTripMethod) -> Check:
-    method = replace(method, n_clusters="auto")
+    method = replace(method.without_range(), n_clusters="auto")
     random = method.random()
     space = TableSpace(metric="euclidean", parts=[], numbers={}, levels={})
     lines = []

@@ -1,6 +1,8 @@
 """What every method takes and gives, whichever interface calls it."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +15,7 @@ from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.options import expecting, option
 from pyclust.base.records import Record
+from pyclust.base.wording import counted
 from pyclust.methods.importance import column_importance
 from pyclust.methods.intake import InputNeeds
 from pyclust.methods.scores import USE_THE_RULES
@@ -30,6 +33,10 @@ ClusterCount = Annotated[
     Annotated[int, Field(ge=1, le=MOST_CLUSTERS)] | Literal["auto"],
     expecting(f"'auto' or a whole number from 1 to {MOST_CLUSTERS}"),
 ]
+ClusterSize = Annotated[
+    Annotated[int, Field(ge=1, le=10**9)] | Annotated[float, Field(gt=0, lt=1)] | None,
+    expecting("a whole number of rows from 1, or a share between 0 and 1"),
+]
 
 
 def ranks_by_size(sizes: Floats | Integers) -> Integers:
@@ -40,6 +47,28 @@ def ranks_by_size(sizes: Floats | Integers) -> Integers:
 def relabel(labels: Integers, new: Integers) -> Integers:
     """Label n becomes new[n], and noise stays noise."""
     return np.append(new, NOISE).astype(np.int32)[labels]
+
+
+@dataclass(frozen=True)
+class Culling:
+    """Which clusters a model keeps, once it is known how many rows each wins."""
+
+    least_size: int = 1
+    most_clusters: int | None = None
+
+    def survivors(self, sizes: Floats | Integers) -> Integers:
+        """Of those with rows, only the smallest goes, because its rows may lift the others."""
+        is_kept = sizes > 0
+        if is_kept.all() and len(sizes) > 1:
+            has_room = len(sizes) <= (self.most_clusters or len(sizes))
+            is_kept[sizes.argmin()] = has_room and sizes.min() >= self.least_size
+        return np.flatnonzero(is_kept)
+
+    @property
+    def cause(self) -> str:
+        if self.least_size == 1:
+            return "the others won no row."
+        return f"the others won fewer than {self.least_size:,} rows (min_cluster_size)."
 
 
 @dataclass
@@ -98,6 +127,7 @@ class CountChoice:
     chosen: int
     runner_up: int | None
     reason: str
+    ranking: Sequence[int] = ()  # the counts that the criterion speaks for, best first
 
     def __post_init__(self) -> None:
         # Counts come out of a pandas index as NumPy integers, which JSON does not take.
@@ -111,6 +141,16 @@ class CountChoice:
     @property
     def title(self) -> str:
         return self.criterion.upper() if self.is_cost else self.criterion.title()
+
+    def with_groups(self, groups: int) -> Self:
+        """With so many small, separate groups on top of each count."""
+        return replace(
+            self,
+            criteria=self.criteria.set_axis(self.criteria.index + groups),
+            chosen=self.chosen + groups,
+            runner_up=self.runner_up and self.runner_up + groups,
+            ranking=[count + groups for count in self.ranking],
+        )
 
     @classmethod
     def given(cls, criteria: pd.DataFrame, criterion: str, count: int) -> Self:
@@ -127,6 +167,7 @@ class Clustering:
     choice: CountChoice
     warnings: list[str]
     facts: list[str] = field(default_factory=list)  # about the fit, for the report
+    shortage: str = field(default="", kw_only=True)  # why, if a given count was not reached
 
     @cached_property
     def importance(self) -> pd.Series:
@@ -146,6 +187,22 @@ class Method(ABC):
     """A method's options. Subclasses add their own, and the fit."""
 
     n_clusters: ClusterCount = option("auto", "How many clusters to find, or `auto` to choose.")
+    min_clusters: int | None = option(
+        None, "The fewest clusters that `auto` may choose.", ge=1, le=MOST_CLUSTERS
+    )
+    max_clusters: int | None = option(
+        None,
+        "The most clusters that `auto` may choose. TwoStep's default is 15, or 10 in `gmm` mode, "
+        "and at least twice `min_clusters`.",
+        ge=1,
+        le=MOST_CLUSTERS,
+    )
+    min_cluster_size: ClusterSize = option(
+        None,
+        "The fewest rows of a cluster or, below 1, their share of all rows. It outranks the count. "
+        "Without it, Round-Trip kNN looks for clusters of 5 rows or more, and the tree goes by "
+        "`min_samples_leaf`.",
+    )
     random_state: int | None = option(
         0, "Picks the sample. Results are reproducible, so null counts as 0.", ge=0, lt=2**63
     )
@@ -153,9 +210,34 @@ class Method(ABC):
         None, "How many threads to use; by default, one per core. Changes no result.", ge=1, le=4096
     )
 
-    @abstractmethod
     def resolved(self) -> Self:
         """A copy in which no default depends on another option. Refuses options that conflict."""
+        least, most, count = self.min_clusters or 1, self.max_clusters, self.given_count
+        if most and least > most:
+            raise InputError(
+                f"min_clusters is {least}, but max_clusters is only {most}. Change one."
+            )
+        if count and count < least:
+            raise InputError(f"n_clusters is {count}, but min_clusters is {least}. Change one.")
+        if count and most and count > most:
+            raise InputError(f"n_clusters is {count}, but max_clusters is {most}. Change one.")
+        return self
+
+    def for_rows(self, rows: int) -> Self:
+        """With `min_cluster_size` as a number of rows."""
+        size = self.min_cluster_size
+        if size and size > rows:
+            raise InputError(
+                f"min_cluster_size is {size:,}, but the table has only {counted(rows, 'row')}. "
+                "Lower it, or give a share such as 0.05."
+            )
+        if size and size < 1:  # rounded first, as 0.07 * 100 is a little over 7
+            return replace(self, min_cluster_size=max(1, math.ceil(round(size * rows, 6))))
+        return self
+
+    def without_range(self) -> Self:
+        """The options under which the method makes its own choice of the count."""
+        return replace(self, min_clusters=None, max_clusters=None)
 
     @abstractmethod
     def cluster(self, batches: Batches) -> Clustering:
@@ -194,6 +276,20 @@ class Method(ABC):
     @property
     def given_count(self) -> int | None:
         return None if isinstance(self.n_clusters, str) else self.n_clusters
+
+    @property
+    def least_size(self) -> int:
+        """In rows, on options from `for_rows`."""
+        return int(self.min_cluster_size or 1)
+
+    @property
+    def culling(self) -> Culling:
+        return Culling(self.least_size, self.max_clusters)
+
+    @property
+    def count_setting(self) -> str:
+        """The setting to raise for more clusters."""
+        return "max_clusters" if self.given_count in (None, self.max_clusters) else "n_clusters"
 
     @property
     def seed(self) -> int:

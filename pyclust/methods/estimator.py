@@ -19,6 +19,12 @@ from pyclust.prepare.sql import to_sql
 from pyclust.table.columns import Table
 from pyclust.table.convert import is_frame
 
+_SHARED_ATTRIBUTES = """\
+runner_up_ : int or None
+    The next best count, if the count was chosen automatically.
+count_reason_ : str
+    Why there are so many clusters."""
+
 
 class Clusterer(ClusterMixin, BaseEstimator):
     """A subclass also inherits from its `method`, whose options become its parameters."""
@@ -29,7 +35,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         super().__init_subclass__()
         if "method" not in vars(cls):
             return
-        lines = ["", "Parameters", "----------"]
+        lines = [_SHARED_ATTRIBUTES, "", "Parameters", "----------"]
         for name, field in settings_model(cls.method).model_fields.items():
             lines.append(f"{name} : default={field.default!r}")
             lines += textwrap.wrap(
@@ -96,6 +102,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.n_clusters_ = clustering.model.n_clusters
         self.criteria_ = clustering.choice.criteria
         self.runner_up_ = clustering.choice.runner_up
+        self.count_reason_ = clustering.choice.reason
         self.importance_ = clustering.importance
         warn([*(training.notes if training else ()), *clustering.warnings], stacklevel=3)
 

@@ -170,7 +170,7 @@ def test_mistakes_are_named(options, table, message):
 
 def test_reaching_max_clusters_is_reported():
     with pytest.warns(PyclustWarning, match="Raise max_clusters"):
-        TwoStep(max_clusters=4).fit(generated.numeric(2000, clusters=8)[0])
+        TwoStep().fit(generated.numeric(4000, clusters=25, spread=6)[0])
 
 
 def test_classic_names_a_small_tree_as_the_cause_of_too_few_clusters():

@@ -73,9 +73,10 @@ def odd_tables(draw):
     odd_tables(), st.sampled_from(["refined", "classic", "gmm"]), st.sampled_from(["auto", 1, 2, 9])
 )
 def test_odd_tables_get_proper_labels(table, mode, count):
-    model = TwoStep(mode=mode, n_clusters=count, missing="impute", max_clusters=4).fit(table)
+    most = 4 if count == "auto" else count
+    model = TwoStep(mode=mode, n_clusters=count, missing="impute", max_clusters=most).fit(table)
     labels, sizes = model.labels_, np.bincount(model.labels_)
-    assert len(sizes) == model.n_clusters_ <= (4 if count == "auto" else count)
+    assert len(sizes) == model.n_clusters_ <= most
     assert sizes.min() > 0
     assert sizes.tolist() == sorted(sizes, reverse=True)
     assert (

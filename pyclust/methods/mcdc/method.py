@@ -13,10 +13,12 @@ from pyclust.methods.clustering import (
     MOST_CLUSTERS,
     Clustering,
     CountChoice,
+    Culling,
     ranks_by_size,
     relabel,
 )
 from pyclust.methods.levels import Levels
+from pyclust.methods.limits import within_limits
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.model import McdcModel, filled_cells
@@ -46,16 +48,20 @@ class McdcMethod(McdcOptions):
         """It takes any table."""
 
     def cluster(self, batches: Batches) -> McdcClustering:
+        return within_limits(self, batches.rows, lambda options: options._cluster(batches))
+
+    def _cluster(self, batches: Batches) -> McdcClustering:
         sample = draw_sample(batches, self.sample_rows, self.seed)
         coding, binned = LevelCoding.fit(sample, batches, self)
         sample = replace(sample, table=coding.binned(sample.table))
         search, groups = self._search(sample, binned, coding)
         choice = choose_count(search.main)
-        admitted = groups.take(np.arange(min(self._room_for_groups(choice), groups.size)))
+        large = groups.take(np.flatnonzero(groups.counts >= (self.min_cluster_size or 0)))
+        admitted = large.take(np.arange(min(self._room_for_groups(choice), large.size)))
         count = self.given_count - admitted.size if self.given_count else choice.chosen
         consensus = search.consensus(count)
 
-        rows = AllRows(binned, coding, is_sampled=search.evidence_per_row < 1)
+        rows = AllRows(binned, coding, search.evidence_per_row < 1, self.culling)
         committee = None
         if self.refine:
             main = search.in_rows(search.refined(consensus, count))
@@ -66,6 +72,7 @@ class McdcMethod(McdcOptions):
             )
         finest, finest_clusters = classes, clusters
         if classes.size != search.main.size + groups.size or committee:
+            rows = replace(rows, culling=Culling())  # the levels show small groups too
             finest, finest_clusters = rows.settle(search.in_rows(search.main).followed_by(groups))
 
         summary = batches.summarise_groups(clusters, classes.size)
@@ -87,8 +94,9 @@ class McdcMethod(McdcOptions):
             ),
             summary=summary.take(np.argsort(model.labels)),
             choice=self._explained(choice, classes.size, admitted.size),
-            warnings=list(self._warnings(search, classes.size, groups.counts[admitted.size :])),
+            warnings=list(self._warnings(search, large.counts[admitted.size :])),
             facts=[*coding.facts(), *_facts(sample, admitted, model.levels)],
+            shortage=self._shortage(search, classes.size),
             finest_labels=np.concatenate(finest_clusters, dtype=np.int16, casting="same_kind"),
             stages=_stages(search.ensemble, consensus),
         )
@@ -134,28 +142,29 @@ class McdcMethod(McdcOptions):
         return model.replace(anomaly_threshold=float(own), threshold_for_new_rows=float(fresh))
 
     def _explained(self, choice: CountChoice, found: int, groups: int) -> CountChoice:
-        criteria = choice.criteria.set_axis(choice.criteria.index + groups)
-        criteria = criteria.reindex(criteria.index.union([found]).rename("n_clusters"))
+        choice = choice.with_groups(groups)
+        criteria = choice.criteria.reindex(
+            choice.criteria.index.union([found]).rename("n_clusters")
+        )
         criteria["level"] = criteria["level"].eq(True)
         if self.given_count:
             return CountChoice(criteria, choice.criterion, found, None, "The count was given.")
         reason = choice.reason
         if groups:
             reason += f" On top came {counted(groups, 'small, separate group')}."
-        runner_up = choice.runner_up and choice.runner_up + groups
-        return CountChoice(criteria, choice.criterion, found, runner_up, reason)
+        return replace(choice, criteria=criteria, chosen=found, reason=reason)
 
-    def _warnings(self, search: Search, found: int, crowded_out: Floats) -> Iterator[str]:
-        if (wanted := self.given_count) and found < wanted:
-            distinct = len(np.unique(search.view.to_arrays()[1], axis=0))
-            cause = (
-                "there are too few distinct rows" if distinct < wanted else "the others won no row"
-            )
-            yield f"Found {counted(found, 'cluster')}, not the {wanted} asked for: {cause}."
+    def _shortage(self, search: Search, found: int) -> str:
+        wanted = self.given_count or 0
+        if found < wanted and len(np.unique(search.view.to_arrays()[1], axis=0)) < wanted:
+            return "there are too few distinct rows."
+        return self.culling.cause
+
+    def _warnings(self, search: Search, crowded_out: Floats) -> Iterator[str]:
         if len(crowded_out) and self.refine:
             yield (
-                f"There was no cluster to spare for {_groups_of(crowded_out)}. Raise n_clusters to "
-                "give them their own."
+                f"There was no cluster to spare for {_groups_of(crowded_out)}. Raise "
+                f"{self.count_setting} to give them their own."
             )
         if search.main.size >= max(_CROWDED_SHARE * search.seeds, _FEW_CLUSTERS):
             yield (

@@ -50,4 +50,4 @@ def choose_count(finest: Classes) -> CountChoice:
     )
     if chosen < finest.size:
         reason += f", and at most {table['within'][chosen]:.1f} tell apart the parts of one"
-    return CountChoice(table, "lead", chosen, others[0] if others else None, f"{reason}.")
+    return CountChoice(table, "lead", chosen, others[0] if others else None, f"{reason}.", others)

@@ -68,12 +68,13 @@ class McdcOptions(Method):
     )
 
     def resolved(self) -> Self:
-        if (self.initial_clusters or MOST_CLUSTERS) < (self.given_count or 0):
+        count = self.given_count or self.min_clusters or 0
+        if (self.initial_clusters or MOST_CLUSTERS) < count:
             raise InputError(
-                f"{self.initial_clusters} initial_clusters cannot give {self.n_clusters} clusters. "
+                f"{self.initial_clusters} initial_clusters cannot give {count} clusters. "
                 "Raise initial_clusters."
             )
-        return self
+        return super().resolved()
 
     @property
     def description(self) -> str:

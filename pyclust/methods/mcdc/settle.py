@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from pyclust.base.arrays import Integers
+from pyclust.methods.clustering import Culling
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.plain import Committee
@@ -15,11 +14,12 @@ _ROUNDS_ON_ALL_ROWS = 2
 
 @dataclass(frozen=True)
 class AllRows:
-    """Each method gives the clusters that win any, and each batch's clusters."""
+    """Each method gives the clusters that win enough rows, and each batch's clusters."""
 
     binned: Batches
     coding: LevelCoding
     is_sampled: bool
+    culling: Culling
 
     def settle(self, classes: Classes) -> tuple[Classes, list[Integers]]:
         refined = classes
@@ -28,14 +28,18 @@ class AllRows:
         for each in (refined, classes):  # the rounds are dropped if they empty a cluster
             clusters = [each.best(self.coding.view(table)) for table in self.binned]
             if (sizes := group_sizes(clusters, each.size)).all():
-                return each, clusters
-        return replace(self, is_sampled=False).settle(classes.take(np.flatnonzero(sizes)))
+                break
+        if len(kept := self.culling.survivors(sizes)) == each.size:
+            return each, clusters
+        # The other clusters must learn the rows of one that had any.
+        return replace(self, is_sampled=bool(sizes.all())).settle(each.take(kept))
 
     def settle_plain(
         self, committee: Committee, like: Classes
     ) -> tuple[Committee, Classes, list[Integers]]:
         clusters = [committee.best(self.coding.view(table), table.rows) for table in self.binned]
-        if not (sizes := group_sizes(clusters, len(committee.modes))).all():
-            return self.settle_plain(committee.take(np.flatnonzero(sizes)), like)
+        sizes = group_sizes(clusters, len(committee.modes))
+        if len(kept := self.culling.survivors(sizes)) < len(sizes):
+            return self.settle_plain(committee.take(kept), like)
         level_counts = self.coding.level_counts(self.binned.summarise_groups(clusters, len(sizes)))
         return committee, like.replace(counts=sizes, level_counts=level_counts), clusters

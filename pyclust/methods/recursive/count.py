@@ -16,8 +16,9 @@ from pyclust.methods.rules.tree import Stop
 _WHY_ONE_LEAF: dict[Stop | None, str] = {
     "purity": "No natural gaps found; any segments are cuts through a continuum.",
     "gain": "A test found a gap or an association, but none with enough gain and rows.",
-    "size": "There are too few rows for two leaves of min_samples_leaf.",
+    "size": "There are too few rows for two leaves of the least size.",
 }
+_LEAST_BEND = 0.05  # of the variance: a count that adds less is not ranked
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class Grown:
         shares = pd.Series(self.explained | {leaves: explained}, dtype=float).sort_index()
         added = shares.diff().where(shares.index.diff() == 1)
         criteria = pd.DataFrame({"explained": shares, "added": added}).rename_axis("n_clusters")
-        return CountChoice(criteria, "explained", leaves, None, self.reason)
+        # The sharpest bends of the curve first: where one more leaf adds far less than the last.
+        bends = (added / added.shift(-1).clip(lower=1e-9))[added >= _LEAST_BEND].dropna()
+        ranking = list(bends.sort_values(ascending=False, kind="stable").index)
+        return CountChoice(criteria, "explained", leaves, None, self.reason, ranking)
 
 
 def grow_by_evidence(search: Search, evidence: Evidence, options: RecursiveOptions) -> Grown:

@@ -11,6 +11,7 @@ from pyclust.base.execution import serial_linear_algebra
 from pyclust.base.wording import counted
 from pyclust.methods.clustering import Clustering, ranks_by_size
 from pyclust.methods.gaps.measure import standardised
+from pyclust.methods.limits import within_limits
 from pyclust.methods.recursive import remarks
 from pyclust.methods.recursive.count import grow_by_evidence, grow_to_count
 from pyclust.methods.recursive.evidence import Evidence
@@ -61,6 +62,9 @@ class RecursiveMethod(RecursiveOptions):
     ) -> RecursiveClustering:
         """Rules read the first table, and should make the leaves alike in the other two."""
         self.check(readable)
+        return within_limits(self, readable.rows, lambda it: it._grow(readable, measured, target))
+
+    def _grow(self, readable: Batches, measured: Batches, target: Batches) -> RecursiveClustering:
         rows, least_rows = readable.rows, self.least_rows(readable.rows)
         size = self.sample_rows(rows, usual_sample_rows(_axis_count(measured.summary)))
         table, measures, targets = draw_together([readable, measured, target], size, self.seed)
@@ -93,6 +97,7 @@ class RecursiveMethod(RecursiveOptions):
             list(remarks.warnings(tree, choice, own_space, self)),
             [fact] if table.rows < rows else [],
             ranking_table(tree, table.take(sample.all_rows[:_ROWS_RANKED])),
+            shortage=remarks.shortage(tree, self),
         )
 
 

@@ -46,8 +46,8 @@ class RecursiveOptions(Method):
     )
     min_samples_leaf: int | None = option(
         None,
-        "The fewest rows of a leaf. By default from 5 in a small table to 30 at 10,000 rows and "
-        "300 at a million.",
+        "The tree's own name for a `min_cluster_size` in rows; if both are set, the larger holds. "
+        "Without either, from 5 in a small table to 30 at 10,000 rows and 300 at a million.",
         ge=1,
     )
     purity_threshold: float = option(
@@ -96,7 +96,7 @@ class RecursiveOptions(Method):
     sample_size: int | None = option(
         None,
         f"How many rows the rules are sought in. By default {SAMPLE_ROWS:,}, fewer in a very wide "
-        "table, and more if a given `min_samples_leaf` needs it.",
+        "table, and more if a given least size needs it.",
         ge=100,
         le=_MOST_SAMPLE_ROWS,
     )
@@ -113,7 +113,7 @@ class RecursiveOptions(Method):
             if self.target
         ):
             raise InputError(f"The target '{self.target}' cannot be in a formula or a fill.")
-        return self
+        return super().resolved()
 
     @property
     def description(self) -> str:
@@ -132,14 +132,24 @@ class RecursiveOptions(Method):
     def depth_for(self, leaves: int | None) -> int:
         return self.max_depth or max(USUAL_DEPTH, math.ceil(math.log2(leaves or 1)) + 1)
 
+    @property
+    def size_setting(self) -> str:
+        """The one that decides the least size of a leaf."""
+        is_larger = (self.min_cluster_size or 0) > (self.min_samples_leaf or 0)
+        return "min_cluster_size" if is_larger else "min_samples_leaf"
+
+    @property
+    def _given_size(self) -> int | None:
+        return getattr(self, self.size_setting)
+
     def least_rows(self, rows: int) -> int:
         usual = int(max(5, min(rows / 20, max(30, 0.3 * math.sqrt(rows)))))
         if self.given_count:
             usual = max(1, min(usual, rows // (2 * self.given_count)))
-        return self.min_samples_leaf or usual
+        return self._given_size or usual
 
     def sample_rows(self, rows: int, usual: int) -> int:
-        leaves = rows / self.min_samples_leaf if self.min_samples_leaf else self.given_count or 1
+        leaves = rows / self._given_size if self._given_size else self.given_count or 1
         return self.sample_size or min(
             max(usual, int(_SAMPLED_ROWS_PER_LEAF * leaves)), _MOST_SAMPLE_ROWS
         )

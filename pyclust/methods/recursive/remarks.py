@@ -20,20 +20,21 @@ def warnings(
     found, asked = choice.chosen, options.given_count
     if found == 1 and not asked:
         yield choice.reason
-    if asked and found < asked:
-        rows = counted(options.least_rows(tree.nodes[0].rows), "row")
-        cause = f"no leaf has two different parts of at least {rows} (min_samples_leaf)"
-        if options.max_depth and any(node.stop == "depth" for node in tree.nodes):
-            cause = f"max_depth is {options.max_depth}"
-        yield f"Found {counted(found, 'cluster')}, not the {asked} asked for: {cause}."
-    elif options.n_clusters == "auto" and found > 1:
+    if options.n_clusters == "auto" and found > 1:
         yield from _left_whole(tree)
     if (longest := max(len(rule.conditions) for rule in tree.rules())) > READABLE_DEPTH:
         yield (
             f"The longest rule has {longest} conditions, which few will read. "
             "Lower max_depth or n_clusters."
         )
-    yield from list(_lopsided(tree, space))[:_MOST_ADVICE]
+    yield from list(_lopsided(tree, space, options.size_setting))[:_MOST_ADVICE]
+
+
+def shortage(tree: RuleTree, options: RecursiveOptions) -> str:
+    if options.max_depth and any(node.stop == "depth" for node in tree.nodes):
+        return f"max_depth is {options.max_depth}."
+    rows = counted(options.least_rows(tree.nodes[0].rows), "row")
+    return f"no leaf has two different parts of at least {rows} ({options.size_setting})."
 
 
 def _left_whole(tree: RuleTree) -> Iterator[str]:
@@ -46,7 +47,7 @@ def _left_whole(tree: RuleTree) -> Iterator[str]:
         yield f"Segment {listed(labels)} still holds clear groups. Raise max_depth to part them."
 
 
-def _lopsided(tree: RuleTree, space: Space) -> Iterator[str]:
+def _lopsided(tree: RuleTree, space: Space, size_setting: str) -> Iterator[str]:
     for node in tree.nodes:
         share = max(tree.nodes[node.yes].rows, tree.nodes[node.no].rows) / node.rows
         if node.condition is None or share <= _LOPSIDED_SHARE:
@@ -59,7 +60,7 @@ def _lopsided(tree: RuleTree, space: Space) -> Iterator[str]:
         small = min(tree.nodes[node.yes].rows, tree.nodes[node.no].rows)
         yield (
             f"The split on '{name}' is lopsided: it sets {counted(small, 'row')} of {node.rows:,} "
-            "apart. If they are a real group, keep it, and lower min_samples_leaf to split it "
+            f"apart. If they are a real group, keep it, and lower {size_setting} to split it "
             f"further. If not, {advice}."
         )
 

@@ -22,7 +22,7 @@ def explain_count(partition: Partition, found: int, options: RoundTripOptions) -
         reason = " ".join(["The count was given.", *partition.remarks])
         return CountChoice(criteria, "salience", found, None, reason)
 
-    standing = np.count_nonzero(ranked >= options.min_salience)
+    standing = int(np.count_nonzero(ranked >= options.min_salience))
     finding = (
         f"In the graph, {standing} groups stand out with a salience of at least "
         f"{options.min_salience:g}, where 1 is the deepest valley that chance would dig."
@@ -32,4 +32,7 @@ def explain_count(partition: Partition, found: int, options: RoundTripOptions) -
     reason = " ".join([finding, *partition.remarks])
     others = criteria["margin"].drop([found, 1], errors="ignore")
     runner_up = others.idxmax() if others.any() else None
-    return CountChoice(criteria, "salience", found, runner_up, reason)
+    # Beyond the groups that stand out, margins differ only by chance.
+    leads = margins(ranked, standing)[1:]
+    ranking = (np.argsort(-leads, kind="stable") + 2).tolist()
+    return CountChoice(criteria, "salience", found, runner_up, reason, ranking)

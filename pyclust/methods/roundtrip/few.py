@@ -6,7 +6,7 @@ from scipy.spatial.distance import squareform
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
-from pyclust.methods.roundtrip.options import USUAL_MIN_CLUSTER_SIZE, RoundTripOptions
+from pyclust.methods.roundtrip.options import RoundTripOptions
 
 LEAST_NODES = 10  # for a graph
 MOST_NODES = 200  # for the rules below, where a graph finds too little
@@ -22,13 +22,14 @@ def labels_of_few(around: Neighborhoods, options: RoundTripOptions) -> Integers:
     everyone = around.index.among_positions(around.size - 1, "exact")
     np.put_along_axis(distances, everyone.rows, everyone.distances, axis=1)
 
-    least_size = options.min_cluster_size
     if options.given_count:
-        labels = single_linkage(distances, min(options.given_count, around.size))
-        # A count outranks the default size, but not one that was raised.
-        smallest = np.bincount(labels, around.copies).min()
-        return labels if least_size <= max(smallest, USUAL_MIN_CLUSTER_SIZE) else one
-    piles = np.flatnonzero(around.copies >= least_size)
+        # A count outranks the default size, but not one that was given.
+        for count in range(min(options.given_count, around.size), 1, -1):
+            labels = single_linkage(distances, count)
+            if np.bincount(labels, around.copies).min() >= (options.min_cluster_size or 1):
+                return labels
+        return one
+    piles = np.flatnonzero(around.copies >= options.least_size)
     if len(piles) < 2:
         return one
     groups: Integers = np.arange(len(piles), dtype=np.int32)

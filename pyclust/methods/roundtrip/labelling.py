@@ -1,12 +1,13 @@
 """The last step of a fit: noise, and numbers for the clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.methods.clustering import NOISE, ranks_by_size
+from pyclust.methods.roundtrip.merge_tree import Cut
 from pyclust.methods.roundtrip.model import NoiseRule
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods
 from pyclust.methods.roundtrip.options import USUAL_MIN_CLUSTER_SIZE, RoundTripOptions
@@ -46,7 +47,7 @@ def label_nodes(
     labels[noise.flags(around.lists, scores, partition.cut.pieces == NOISE)] = NOISE
 
     # A row that occurs often is no stray, however far from others it lies.
-    least_pile = max(around.least_weight(options.min_cluster_size), USUAL_MIN_CLUSTER_SIZE)
+    least_pile = max(around.least_weight(options.least_size), USUAL_MIN_CLUSTER_SIZE)
     piles = np.flatnonzero((labels == NOISE) & (around.weights >= least_pile))
     usual_radii = noise.usual_radii
     if not options.given_count:
@@ -54,15 +55,21 @@ def label_nodes(
         usual_radii = np.append(usual_radii, np.full(len(piles), np.median(usual_radii)))
 
     sizes = np.bincount(labels - NOISE, around.copies, len(usual_radii) + 1)[1:]
+    least_size = options.min_cluster_size or 0
+    if sizes.max() < least_size and partition.labels.any():
+        one = np.zeros_like(labels)
+        whole = replace(partition, labels=one, cut=Cut.of_pieces(one), refinements=[])
+        return label_nodes(around, whole, radii, background_radius, options)
+    sizes[sizes < min(least_size, sizes.max())] = 0  # their rows are noise
     ranks = np.append(np.where(sizes > 0, ranks_by_size(sizes), NOISE), NOISE).astype(np.int32)
     by_rank = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     return Labelling(
         ranks[labels],
         scores,
-        (labels == NOISE) | (scores > noise.factor),
+        (ranks[labels] == NOISE) | (scores > noise.factor),
         noise.replace(usual_radii=usual_radii[by_rank]),
         [
-            each.replace(labels=ranks[each.labels], among=ranks[each.among])
+            each.replace(labels=ranks[each.labels], among=ranks[each.among[sizes[each.among] > 0]])
             for each in partition.refinements
         ],
     )

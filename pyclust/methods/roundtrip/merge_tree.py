@@ -65,7 +65,7 @@ class MergeTree:
             around.cloud.horizon,
             options.core_order,
             _core.SalienceRule(
-                around.least_weight(options.min_cluster_size), options.strand_guard, bar_factor
+                around.least_weight(options.least_size), options.strand_guard, bar_factor
             ),
             workers("Peeling the graph"),
         )

@@ -12,6 +12,7 @@ from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
 from pyclust.methods.graph.quality import modularity, purity
 from pyclust.methods.levels import Levels
+from pyclust.methods.limits import within_limits
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.search import Neighbors
 from pyclust.methods.neighbors.space import TableSpace
@@ -26,7 +27,7 @@ from pyclust.methods.roundtrip.model import RoundTripModel, SparseRows
 from pyclust.methods.roundtrip.neighborhoods import Neighborhoods, find_neighborhoods
 from pyclust.methods.roundtrip.opinions import find_partition
 from pyclust.methods.roundtrip.options import RoundTripOptions
-from pyclust.methods.roundtrip.remarks import facts_of, warnings_of
+from pyclust.methods.roundtrip.remarks import facts_of, shortage_of, warnings_of
 from pyclust.methods.roundtrip.steps import with_soft_steps
 from pyclust.methods.roundtrip.walks import CLEAR_GAIN, by_walks
 from pyclust.table.batches import Batches
@@ -78,22 +79,23 @@ class RoundTripMethod(RoundTripOptions):
         table, space = batches.whole(), self.space_of(batches)
         if self.standardises and not self.distance and isinstance(space, TableSpace):
             space = with_soft_steps(space, batches)
-        result = self.cluster_points(space, self.neighborhoods(space.cloud(table)))
+        method = self.for_rows(table.rows)
+        result = method.cluster_points(space, self.neighborhoods(space.cloud(table)))
         summary = Batches([table]).summarise_groups([result.labels], result.model.n_clusters)
         return replace(result, summary=summary)
 
     def cluster_subject(self, subject: Any) -> RoundTripClustering:
         """Of an edge list's graphs, or of a sparse matrix."""
         if isinstance(subject, EdgeGraphs):
-            return self._cluster_edges(subject)
-        space = self.space_of(subject)
-        return self.cluster_points(space, self.neighborhoods(space.cloud(subject)))
+            return self.for_rows(subject.size)._cluster_edges(subject)
+        space, method = self.space_of(subject), self.for_rows(subject.shape[0])
+        return method.cluster_points(space, self.neighborhoods(space.cloud(subject)))
 
     def _cluster_edges(self, graphs: EdgeGraphs) -> RoundTripClustering:
         """By contacts, unless walks suit the edges better. They tend to merge small communities, so
         they must do clearly better, or only split clusters."""
         out = graphs.out()
-        kept = np.flatnonzero(in_large_parts(out, self.min_cluster_size))
+        kept = np.flatnonzero(in_large_parts(out, self.least_size))
         graph, space = out[kept][:, kept], SparseSpace(source="edges", metric="cosine", columns=0)
         plain = replace(self, refine=False)
         result, walked = (
@@ -115,6 +117,15 @@ class RoundTripMethod(RoundTripOptions):
         return find_neighborhoods(cloud, self, self.seed)
 
     def cluster_points(
+        self, space: TableSpace | SparseSpace, around: Neighborhoods
+    ) -> RoundTripClustering:
+        # The points may be only some of the table's, or those of a check.
+        rows, size = len(around.nodes), self.min_cluster_size
+        method = replace(self, min_cluster_size=size and min(size, rows))
+        result = within_limits(method, rows, lambda it: it._cluster(space, around))
+        return replace(result, options=self)
+
+    def _cluster(
         self, space: TableSpace | SparseSpace, around: Neighborhoods
     ) -> RoundTripClustering:
         lists, cloud = around.lists, around.cloud
@@ -148,7 +159,8 @@ class RoundTripMethod(RoundTripOptions):
             labels=model.labels[around.nodes],
             summary=Summary(sizes.astype(float), {}, {}),
             choice=explain_count(partition, model.n_clusters, self),
-            warnings=warnings_of(self, space, around, partition, model.n_clusters),
+            warnings=warnings_of(self, space, around, partition),
+            shortage=shortage_of(self, around),
             facts=facts_of(around, space, int(around.copies[in_background].sum())),
             graphs=around.graphs,
             cloud=cloud,

@@ -87,7 +87,7 @@ class _Mixture:
     def rival(self, own: Partition, natural: Partition, count: int) -> Partition:
         last = own.saliences[count - 1] if count <= len(own.saliences) else 0
         usable = np.where(self.is_usable, own.labels, NOISE)
-        least_size = self.options.min_cluster_size
+        least_size = self.options.least_size
         rival = refine.rival_partition(self.around, usable, count, least_size, last, self.random)
         if rival is None:
             return own
@@ -126,7 +126,7 @@ class _Mixture:
         )
 
     def _split(self, partition: Partition) -> Partition:
-        labels, least_size = partition.labels.copy(), self.options.min_cluster_size
+        labels, least_size = partition.labels.copy(), self.options.least_size
         refinements: list[refine.Refinement] = []
         waiting = np.argsort(-np.bincount(labels - NOISE)[1:], kind="stable").tolist()
         for label in islice(waiting, refine.MOST_COMPONENTS):  # parts join the end of the queue

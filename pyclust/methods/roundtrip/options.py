@@ -68,9 +68,6 @@ class RoundTripOptions(NeighborOptions, Method):
     core_order: int = option(
         3, "How many round trips hold a row in a core. Weaker rows join by vote.", ge=1, le=50
     )
-    min_cluster_size: int = option(
-        USUAL_MIN_CLUSTER_SIZE, "The fewest rows of a cluster.", ge=2, le=10**9
-    )
     min_salience: float = option(
         1.0,
         "How far a group must stand out for `auto` to make it a cluster. At 1, the valley around "
@@ -99,7 +96,12 @@ class RoundTripOptions(NeighborOptions, Method):
     )
 
     def resolved(self) -> Self:
-        return self.with_one_k()
+        return super().resolved().with_one_k()
+
+    @property
+    def least_size(self) -> int:
+        """What the search looks for. Only a given size binds the result too."""
+        return max(2, int(self.min_cluster_size or USUAL_MIN_CLUSTER_SIZE))
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

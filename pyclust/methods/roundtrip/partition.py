@@ -89,9 +89,7 @@ def with_closed_groups(
     targets = lists.rows[nodes, : around.reach]
     is_edge = is_left[targets] & (lists.distances[nodes, : around.reach] < around.cloud.horizon)
     groups = linked(len(nodes), is_edge.nonzero()[0], nodes.searchsorted(targets[is_edge]))
-    is_large = np.bincount(groups, around.weights[nodes]) >= around.least_weight(
-        options.min_cluster_size
-    )
+    is_large = np.bincount(groups, around.weights[nodes]) >= around.least_weight(options.least_size)
     if not is_large.any():
         return partition
     labels, pieces = partition.labels.copy(), partition.cut.pieces.copy()

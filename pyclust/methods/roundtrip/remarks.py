@@ -20,23 +20,18 @@ def warnings_of(
     space: TableSpace | SparseSpace,
     around: Neighborhoods,
     partition: Partition,
-    found: int,
 ) -> list[str]:
     return [
         *around.warnings,
-        *_shortage(options, around, found),
         *_low_contrast(around, space),
         *_no_core(options, around, partition),
     ]
 
 
-def _shortage(options: RoundTripOptions, around: Neighborhoods, found: int) -> Iterator[str]:
-    if options.given_count and found < options.given_count:
-        cause = f"no more groups of at least {options.min_cluster_size} rows stand apart."
-        if around.size < options.given_count:
-            cause = "there are too few distinct rows."
-        clusters = counted(found, "cluster")
-        yield f"Found {clusters}, not the {options.given_count} asked for: {cause}"
+def shortage_of(options: RoundTripOptions, around: Neighborhoods) -> str:
+    if around.size < (options.given_count or 0):
+        return "there are too few distinct rows."
+    return f"no more groups of at least {options.least_size:,} rows (min_cluster_size) stand apart."
 
 
 def _no_core(
@@ -45,7 +40,7 @@ def _no_core(
     if around.size <= MOST_NODES or len(partition.saliences):
         return
     yield (
-        f"No {options.min_cluster_size} rows hold together with {options.core_order} round trips "
+        f"No {options.least_size} rows hold together with {options.core_order} round trips "
         f"each at K = {around.k}, so the graph shows nothing. Lower min_cluster_size or "
         "core_order."
     )

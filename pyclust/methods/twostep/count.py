@@ -36,7 +36,7 @@ def criteria_table(
 def choose_minimum(criteria: pd.DataFrame, criterion: str) -> CountChoice:
     best, *others = criteria[criterion].sort_values(kind="stable").index
     reason = f"It has the lowest {criterion.upper()}."
-    return CountChoice(criteria, criterion, best, others[0] if others else None, reason)
+    return CountChoice(criteria, criterion, best, others[0] if others else None, reason, others)
 
 
 def with_distance_ratios(criteria: pd.DataFrame, criterion: str, distances: Floats) -> pd.DataFrame:
@@ -72,7 +72,9 @@ def choose_by_distance(table: pd.DataFrame, criterion: str, most: int) -> CountC
         if ratios[chosen] <= _CLEAR_LEAD * ratios[runner_up]:
             runner_up, chosen = sorted([chosen, runner_up])
             reason += f" So does the step from {runner_up}; in a close call the larger count wins."
-    return CountChoice(shown, criterion, chosen, runner_up, reason.format(chosen))
+    return CountChoice(
+        shown, criterion, chosen, runner_up, reason.format(chosen), list(ratios.index)
+    )
 
 
 def with_jumps(criteria: pd.DataFrame, criterion: str, cost_of_cluster: float) -> pd.DataFrame:
@@ -113,7 +115,9 @@ def choose_by_jump(table: pd.DataFrame, criterion: str, most: int) -> CountChoic
     if chosen > bend:
         reason += f" Up to {chosen} clusters, though, each one is clearly apart from all others."
     others = (jumps if len(jumps) > 1 else shown["jump"].loc[2:]).drop(chosen)
-    return CountChoice(shown, criterion, chosen, others.idxmax() if len(others) else 1, reason)
+    runner_up = others.idxmax() if len(others) else 1
+    ranking = list(jumps.sort_values(ascending=False, kind="stable").index)
+    return CountChoice(shown, criterion, chosen, runner_up, reason, ranking)
 
 
 def _one_cluster(criteria: pd.DataFrame, criterion: str) -> CountChoice:

@@ -27,8 +27,6 @@ class TwoStep(Clusterer, TwoStepMethod):
     labels_ : array of shape (rows,)
         Clusters are numbered from 0 by falling size. -1 is a row that was set aside.
     n_clusters_ : int
-    runner_up_ : int or None
-        The next best count, if the count was chosen automatically.
     criteria_ : DataFrame
         The counts that were compared, with their "bic" and "aic" and what the rule made of them.
     importance_ : Series

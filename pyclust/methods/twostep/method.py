@@ -1,15 +1,16 @@
 """A TwoStep fit from start to end, in any mode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import counted, quoted
 from pyclust.methods.clustering import Clustering
+from pyclust.methods.limits import within_limits
 from pyclust.methods.twostep.classic import fit_classic
 from pyclust.methods.twostep.gmm import fit_gmm
-from pyclust.methods.twostep.model import Fit, TwoStepModel, label_training_rows
+from pyclust.methods.twostep.model import Fit, Labelled, TwoStepModel, label_training_rows
 from pyclust.methods.twostep.options import TwoStepOptions
 from pyclust.methods.twostep.refined import fit_refined
 from pyclust.methods.twostep.tree import Tree
@@ -26,35 +27,49 @@ class TwoStepClustering(Clustering):
 class TwoStepMethod(TwoStepOptions):
     def cluster(self, batches: Batches) -> TwoStepClustering:
         usable = self._usable_rows(batches)
-        tree = None
-        if self.mode == "classic":
-            tree = Tree.grow(usable, self)
-            fit = fit_classic(tree, self)
-        else:
-            fit = (fit_refined if self.mode == "refined" else fit_gmm)(usable, self)
-
-        known = fit.best_clusters if usable is batches and not self.outliers else None
-        model, labels, summary = label_training_rows(self._model(fit), batches, known)
-        warnings = [*self._dropped(batches, usable), *self._warnings(fit, model.n_clusters)]
-        return TwoStepClustering(model, labels, summary, fit.choice, warnings, fit.facts, tree)
+        tree = Tree.grow(usable, self) if self.mode == "classic" else None
+        return within_limits(self, batches.rows, lambda it: it._cluster(batches, usable, tree))
 
     def cluster_further(self, batches: Batches, before: Tree | None) -> TwoStepClustering:
         """Classic mode on earlier rows and these. Labels and their summary cover only these."""
         usable = self._usable_rows(batches, may_be_none=before is not None)
         tree = Tree.grow(usable, self, before)
+        rows = round(tree.entries.counts.sum())
+        return within_limits(self, rows, lambda it: it._cluster_further(batches, usable, tree))
+
+    def _cluster(self, batches: Batches, usable: Batches, tree: Tree | None) -> TwoStepClustering:
+        if tree is not None:
+            fit = fit_classic(tree, self)
+        else:
+            fit = (fit_refined if self.mode == "refined" else fit_gmm)(usable, self)
+        known = fit.best_clusters if usable is batches and not self.outliers else None
+        labelled = label_training_rows(self._model(fit), batches, known, self.culling)
+        return self._result(fit, labelled, self._dropped(batches, usable), tree)
+
+    def _cluster_further(self, batches: Batches, usable: Batches, tree: Tree) -> TwoStepClustering:
         fit = fit_classic(tree, self)
-        model = self._model(fit)
-        model = model.ranked_by(dict(fit.clusters)["counts"])
+        # The earlier rows are gone, so the tree's counts stand for them.
+        model, sizes = self._model(fit), dict(fit.clusters)["counts"]
+        while len(kept := self.culling.survivors(sizes)) < len(sizes):
+            model, sizes = model.keep(kept), sizes[kept]
+        model = model.ranked_by(sizes)
         labels = [model.assign(table).labels for table in batches]
-        return TwoStepClustering(
-            model,
-            np.concatenate(labels),
-            batches.summarise_groups(labels, model.n_clusters),
-            fit.choice,
-            [*self._dropped(batches, usable), *self._warnings(fit, model.n_clusters)],
-            fit.facts,
-            tree,
-        )
+        summary = batches.summarise_groups(labels, model.n_clusters)
+        labelled = model, np.concatenate(labels), summary
+        return self._result(fit, labelled, self._dropped(batches, usable), tree)
+
+    def _result(
+        self, fit: Fit, labelled: Labelled, dropped: list[str], tree: Tree | None
+    ) -> TwoStepClustering:
+        choice, warnings = fit.choice, [*dropped, *fit.coding.notes(), *fit.warnings]
+        if not self.given_count and choice.chosen == self.most_clusters > 2:
+            choice = replace(choice, reason=f"{choice.reason} No higher count was compared.")
+            warnings.append(
+                f"The count of {self.most_clusters} is the most allowed. Raise max_clusters to two "
+                "or three times the largest count that you find plausible."
+            )
+        shortage = fit.shortage if choice.chosen < (self.given_count or 0) else self.culling.cause
+        return TwoStepClustering(*labelled, choice, warnings, fit.facts, tree, shortage=shortage)
 
     def check(self, batches: Batches) -> None:
         self._usable_rows(batches)
@@ -95,22 +110,6 @@ class TwoStepMethod(TwoStepOptions):
             f"Blanks in {quoted(_columns_with_blanks(batches.summary))} left {dropped} with the "
             "label -1. Set missing to 'impute' to use such rows."
         ]
-
-    def _warnings(self, fit: Fit, found: int) -> list[str]:
-        warnings = [*fit.coding.notes(), *fit.warnings]
-        if self.given_count and found < self.given_count:
-            cause = "the others won no row."
-            if fit.choice.chosen < self.given_count:
-                cause = fit.shortage
-            warnings.append(
-                f"Found {counted(found, 'cluster')}, not the {self.given_count} asked for: {cause}"
-            )
-        if not self.given_count and fit.choice.chosen == self.most_clusters > 2:
-            warnings.append(
-                f"The count of {self.most_clusters} is the most allowed. Raise max_clusters to two "
-                "or three times the largest count that you find plausible."
-            )
-        return warnings
 
 
 def _columns_with_blanks(summary: Summary) -> list[str]:

@@ -15,6 +15,7 @@ from pyclust.methods.clustering import (
     NOISE,
     Assignment,
     CountChoice,
+    Culling,
     Detail,
     Model,
     ranks_by_size,
@@ -116,16 +117,21 @@ class Fit:
     best_clusters: list[Integers] | None = None  # per batch, if the fit has found them already
 
 
+Labelled = tuple[TwoStepModel, Integers, Summary]
+
+
 def label_training_rows(
-    model: TwoStepModel, batches: Batches, known: list[Integers] | None
-) -> tuple[TwoStepModel, Integers, Summary]:
-    """Drops the clusters that win no row, and numbers the rest by size."""
+    model: TwoStepModel, batches: Batches, known: list[Integers] | None, culling: Culling
+) -> Labelled:
+    """Drops the clusters that win too few rows, and numbers the rest by size."""
     labels = known or [model.assign(table).labels for table in batches]
     summary = batches.summarise_groups(labels, model.n_clusters)
     if not summary.rows.any():
         raise InputError("Every row counts as an outlier. Switch `outliers` off.")
-    if not summary.rows.all():
-        return label_training_rows(model.keep(np.flatnonzero(summary.rows)), batches, None)
+    while len(kept := culling.survivors(summary.rows)) < model.n_clusters:
+        model = model.keep(kept)
+        labels = [model.assign(table).labels for table in batches]
+        summary = batches.summarise_groups(labels, model.n_clusters)
 
     model = model.ranked_by(summary.rows)
     renumbered = np.concatenate([relabel(each, model.labels) for each in labels])

@@ -19,12 +19,6 @@ class TwoStepOptions(Method):
         "`refined` fits a mixture model from TwoStep's hierarchies and ignores row order. "
         "`classic` is the SPSS algorithm. `gmm` is a baseline: Gaussians on one-hot columns.",
     )
-    max_clusters: int | None = option(
-        None,
-        "The most clusters that `auto` may choose. By default 15, or 10 in `gmm` mode.",
-        ge=1,
-        le=MOST_CLUSTERS,
-    )
     criterion: Literal["bic", "aic"] = option(
         "bic", "The information criterion that counts are compared by."
     )
@@ -71,10 +65,15 @@ class TwoStepOptions(Method):
                 f"{MOST_TREE_ENTRIES:,} entries. Lower one of them."
             )
         return replace(
-            self,
-            max_clusters=self.most_clusters,
+            super().resolved(),
+            max_clusters=self.max_clusters if self.given_count else self.most_clusters,
             missing=self.missing or ("drop" if self.mode == "classic" else "impute"),
         )
+
+    def without_range(self) -> Self:
+        """Its search needs an end, which a low `max_clusters` does not bring nearer."""
+        most = max(self.most_clusters, self._usual_most)
+        return replace(super().without_range(), max_clusters=most)
 
     @property
     def description(self) -> str:
@@ -90,7 +89,12 @@ class TwoStepOptions(Method):
 
     @property
     def most_clusters(self) -> int:
-        return self.max_clusters or (10 if self.mode == "gmm" else 15)
+        return self.max_clusters or self._usual_most
+
+    @property
+    def _usual_most(self) -> int:
+        usual = 10 if self.mode == "gmm" else 15
+        return min(max(usual, 2 * (self.min_clusters or 1)), MOST_CLUSTERS)
 
     @property
     def tree_entries(self) -> int:

@@ -29,6 +29,8 @@ def fit_refined(batches: Batches, options: TwoStepOptions) -> Fit:
         mixture, choice = _fit_body(body, options, options.given_count)
     best_clusters, misfits = find_misfits(batches, body, mixture, options.seed)
     groups = find_rare_groups(body, mixture, misfits)
+    if options.min_cluster_size:
+        groups = [group for group in groups if group.rows >= options.least_size]
     if options.given_count is None:
         groups = [group for group in groups if group.certain and group.rows >= SMALLEST_GROUP]
 
@@ -100,10 +102,7 @@ def _room_for_groups(body: Body, options: TwoStepOptions, choice: CountChoice, g
 
 def _counting_groups(choice: CountChoice, groups: int) -> CountChoice:
     return replace(
-        choice,
-        criteria=choice.criteria.set_axis(choice.criteria.index + groups),
-        chosen=choice.chosen + groups,
-        runner_up=choice.runner_up and choice.runner_up + groups,
+        choice.with_groups(groups),
         reason=f"{counted(groups, 'small, separate group')} came on top of the {choice.chosen} "
         f"found in the main body of rows. {choice.reason}",
     )
@@ -126,8 +125,7 @@ def _crowded_out(groups: list[RareGroup], options: TwoStepOptions) -> list[str]:
     certain = [group for group in groups if group.certain and group.rows >= SMALLEST_GROUP]
     if not certain:
         return []
-    setting = "n_clusters" if options.given_count else "max_clusters"
     return [
         f"There was no cluster to spare for {counted(len(certain), 'small, separate group')} of "
-        f"about {_sizes(certain)} rows. Raise {setting} to give them their own."
+        f"about {_sizes(certain)} rows. Raise {options.count_setting} to give them their own."
     ]
