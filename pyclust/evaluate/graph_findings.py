@@ -15,7 +15,7 @@ from pyclust.methods.graph.cores import peel, roles
 from pyclust.methods.graph.diagnostics import k_diagnostics
 from pyclust.methods.graph.graphs import Graph, Graphs, NeighborGraphs, sources_of
 from pyclust.methods.graph.hierarchy import Hierarchy, core_hierarchy, scale_hierarchy
-from pyclust.methods.graph.quality import modularity, purity
+from pyclust.methods.graph.quality import modularity
 from pyclust.methods.roundtrip.method import RoundTripClustering
 from pyclust.table.write import led_by
 
@@ -94,7 +94,7 @@ def examine(
         nodes = table.pop("node")
         return led_by(node_ids[nodes], table.assign(cluster=labels[nodes]))
 
-    metrics = _metrics(clustering, out, labels, columns.get(options.reference or ""))
+    metrics = _metrics(clustering, out, labels)
     tables = {
         "nodes": led_by(ids, of_rows),
         "roles": of_rows["role"].value_counts(sort=False).rename("rows").reset_index(),
@@ -135,16 +135,12 @@ def _with_flows(
     return flow.flow_weights(graph, None if flows is None else _means(graphs, flows), angles)
 
 
-def _metrics(
-    clustering: RoundTripClustering, out: Graph, labels: Any, classes: Any
-) -> dict[str, float]:
+def _metrics(clustering: RoundTripClustering, out: Graph, labels: Any) -> dict[str, float]:
     metrics = {
         "modularity": modularity(out, labels),
         "mean_cluster_size": float(clustering.sizes.mean()),
         "largest_cluster_share": float(clustering.sizes[0] / len(clustering.labels)),
     }
-    if classes is not None:
-        metrics["purity"] = purity(clustering.labels, classes)
     if clustering.lists.recall is not None:
         metrics["recall"] = clustering.lists.recall
     return metrics

@@ -29,10 +29,15 @@ class ReportContent:
     described: list[str]  # columns that are profiled but were not clustered on
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
-    evidence: Evidence | None
+    evidence: Evidence
     graph: GraphFindings | None
     nesting: Nesting | None
     rules: Rules | None
+
+    @property
+    def names(self) -> list[str]:
+        """Each segment's final name, by label."""
+        return self.profiles.roster.names
 
     @cached_property
     def tree_picture(self) -> str | None:
@@ -49,7 +54,7 @@ class ReportContent:
             "importance": self.clustering.importance.rename_axis("column").reset_index(),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
-            **(self.evidence.tables if self.evidence else {}),
+            **self.evidence.tables,
             **(self.rules.tables if self.rules else {}),
             **(self.graph.tables if self.graph else {}),
             **(self.nesting.tables if self.nesting else {}),
