@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from pyclust.base.errors import PyclustWarning
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import counted, printable
-from pyclust.explain.profiles import segment_name
+from pyclust.explain.roster import UNASSIGNED
 from pyclust.pipeline.record import RunResult
 from pyclust.pipeline.source import Source
 from pyclust.prepare.preparation import Prepared
@@ -68,7 +68,8 @@ def print_summary(result: RunResult) -> None:
     if summary["unassigned"]:
         sizes[-1] = summary["unassigned"]
     for label, rows in sizes.items():
-        print(f"  {segment_name(label):<13}{rows:>11,}{percent(rows / summary['rows']):>8}")
+        name = printable([*summary["names"], UNASSIGNED][label])
+        print(f"  {rows:>11,}{percent(rows / summary['rows']):>8}  {name}")
     if summary["n_clusters"] > _MOST_SEGMENTS:
         print(f"  and {summary['n_clusters'] - _MOST_SEGMENTS} more")
     for warning in summary["warnings"]:

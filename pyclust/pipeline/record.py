@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from pyclust import _core
-from pyclust.explain.profiles import segment_name
-from pyclust.methods.clustering import NOISE, Assignment
+from pyclust.explain.roster import UNASSIGNED
+from pyclust.methods.clustering import Assignment
 from pyclust.pipeline.exports import exports
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.folder import RunFolder
@@ -68,7 +68,7 @@ def save(
             (draft / name).write_bytes(data)
         _write_json(draft / "summary.json", summary)
         _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
-        write_csv(_labels(source, assignment), draft / "labels.csv")
+        write_csv(_labels(source, assignment, content.names), draft / "labels.csv")
         model.save(draft / "model")
         (draft / "tables").mkdir()
         for name, table in content.tables().items():
@@ -106,14 +106,13 @@ def _resolved_spec(
     return resolved
 
 
-def _labels(source: Source, assignment: Assignment) -> pd.DataFrame:
+def _labels(source: Source, assignment: Assignment, names: list[str]) -> pd.DataFrame:
     ids, labels = source.ids, assignment.labels
-    names = [segment_name(label) for label in range(NOISE, labels.max() + 1)]
     return pd.DataFrame(
         {
             ids.name: ids.array,
             "cluster": labels,
-            "cluster_name": pd.Categorical.from_codes(labels - NOISE, names),
+            "cluster_name": pd.Categorical([*names, UNASSIGNED])[labels],
             "confidence": assignment.confidences.round(4),
             "outlier": assignment.outliers,
         },
@@ -136,6 +135,7 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         "n_clusters": clustering.model.n_clusters,
         "runner_up": choice.runner_up,
         "sizes": clustering.sizes.tolist(),
+        "names": content.names,
         "unassigned": content.profiles.unassigned,
         "outliers": content.outliers,
         "warnings": content.warnings,
