@@ -136,6 +136,7 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         "runner_up": choice.runner_up,
         "names": content.names,
         "sizes": clustering.sizes.tolist(),
+        "names": content.names,
         "unassigned": content.profiles.unassigned,
         "outliers": content.outliers,
         "warnings": content.warnings,
