@@ -62,6 +62,8 @@ def print_validation(spec: Path, source: Source, prepared: Prepared) -> None:
 def print_summary(result: RunResult) -> None:
     summary = result.summary
     runner_up = f" (next best: {summary['runner_up']})" if summary["runner_up"] else ""
+    if "comparison" in summary:
+        print(printable(summary["comparison"]))
     print(f"{printable(result.verdict)}\n{result.count}{runner_up}")
     sizes = zip(summary["names"][:_MOST_SEGMENTS], summary["sizes"], strict=False)
     lines = [(str(label), name, rows) for label, (name, rows) in enumerate(sizes)]

@@ -68,6 +68,8 @@ def _jaccards(specimen: Specimen, number: int, rows: Integers) -> Floats:
 
 
 def _refit(specimen: Specimen, method: Method, rows: Integers) -> Integers | None:
+    if 1 <= (size := method.min_cluster_size or 0) < specimen.sizes.sum():
+        method = replace(method, min_cluster_size=size / specimen.sizes.sum())  # of fewer rows
     try:
         return specimen.refit(method, rows)
     except InputError:  # such as too few rows that are complete

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pyclust.evaluate.assumptions import assumption_warnings
+from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.meaning import dominance_warnings
@@ -27,7 +28,7 @@ def find_rules(fit: Fit) -> Rules:
 
 
 def explain(
-    fit: Fit, evidence: Evidence, graph: GraphFindings | None, rules: Rules | None
+    fit: Fit, evidence: Evidence, comparison: Comparison | None, graph: GraphFindings | None, rules: Rules | None
 ) -> ReportContent:
     spec_file, source, prepared, clustering = (
         fit.spec_file,
@@ -64,9 +65,11 @@ def explain(
             *dominance_warnings(clustering.importance, meaning.input_facts),
             *unused_pins(numbers, spec.names),
             *evidence.warnings,
+            *(comparison.warnings if comparison else ()),
             *(graph.warnings if graph else ()),
         ],
         evidence=evidence,
+        comparison=comparison,
         graph=graph,
         nesting=nesting,
         rules=rules,

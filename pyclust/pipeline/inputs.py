@@ -37,13 +37,17 @@ def read(spec_file: SpecFile) -> Source:
     return source
 
 
+def reads_alike(first: SpecFile, second: SpecFile) -> bool:
+    return first.spec.data == second.spec.data and _mentioned(first) == _mentioned(second)
+
+
+def _mentioned(spec_file: SpecFile) -> list[str]:
+    spec, needs = spec_file.spec, spec_file.spec.method().input_needs
+    return [*(name for step in spec.steps for name in step.reads()), *needs.columns, *needs.outside]
+
+
 def _read_table(spec_file: SpecFile) -> Source:
-    spec, data = spec_file.spec, spec_file.spec.data
-    mentioned = [
-        *(name for step in spec.steps for name in step.reads()),
-        *spec.method().input_needs.columns,
-        *spec.method().input_needs.outside,
-    ]
+    data, mentioned = spec_file.spec.data, _mentioned(spec_file)
     with spec_file.origin.blaming("data", "query" if data.query else "path"):
         reading = tables.read(
             spec_file.source, data.read_options(), request_for(spec_file, mentioned)

@@ -32,7 +32,7 @@ _LIBRARIES = ("pyclust", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
 
 def save(
-    folder: RunFolder, fit: Fit, content: ReportContent, page: str, timings: dict[str, float]
+    folder: RunFolder, fit: Fit, content: ReportContent, pages: dict[str, str], timings: dict[str, float]
 ) -> RunResult:
     spec_file, source, prepared, assignment = (
         fit.spec_file,
@@ -58,7 +58,7 @@ def save(
                 draft / "report.xlsx", content.title, verdict_line(summary), summary, tables
             )
         spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
-        for name, text in {"spec.yaml": spec, "report.html": page}.items():
+        for name, text in {"spec.yaml": spec, **pages}.items():
             (draft / name).write_text(text, encoding="utf-8")
         for name, data in files.items():
             (draft / name).parent.mkdir(exist_ok=True)
@@ -87,7 +87,7 @@ def _resolved_spec(
         for name in prepared.roles.ignorable()
         if name in source.frame and name not in named_by_steps
     ]
-    resolved = spec.model_dump(exclude=set() if spec.has_graph else {"graph", "checks"})
+    resolved = spec.model_dump(exclude={"sweep", *(() if spec.has_graph else ("graph", "checks"))})
     resolved["data"] |= source.reading.options.model_dump() | {
         "path": relative_path(origin, folder) if isinstance(origin, Path) else None,
         "nodes": spec_file.node_table and relative_path(spec_file.node_table, folder),
@@ -123,20 +123,20 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         choice.criterion: choice.criteria[choice.criterion][choice.chosen],
         "mean_confidence": np.nanmean(assignment.confidences),
         "rule_fidelity": content.rules.fidelity if content.rules else np.nan,
-        **(evidence.metrics if evidence else {}),
+        **evidence.metrics,
         **(content.graph.metrics if content.graph else {}),
     }
     return {
         "name": spec_file.spec.name,
         "method": content.method,
-        "verdict": evidence.verdict.level if evidence else "none",
-        "verdict_reason": evidence.verdict.reason if evidence else "It was not measured.",
+        "verdict": evidence.verdict.level,
+        "verdict_reason": evidence.verdict.reason,
+        **({"comparison": content.comparison.reason} if content.comparison else {}),
         "rows": len(assignment.labels),
         "n_clusters": clustering.model.n_clusters,
         "runner_up": choice.runner_up,
         "names": content.names,
         "sizes": clustering.sizes.tolist(),
-        "names": content.names,
         "unassigned": content.profiles.unassigned,
         "outliers": content.outliers,
         "warnings": content.warnings,

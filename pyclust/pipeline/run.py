@@ -7,7 +7,8 @@ from pyclust.pipeline.fit import fit
 from pyclust.pipeline.folder import RunFolder
 <<<<<<< HEAD
 from pyclust.pipeline.result import RunResult
-from pyclust.report.page import render_report
+from pyclust.pipeline.sweep import choose
+from pyclust.report.page import render_pages
 from pyclust.spec.load import SpecFile
 
 Arguments = ParamSpec("Arguments")
@@ -36,7 +37,8 @@ def run_steps(spec_file: SpecFile, folder: RunFolder, runner: Runner = run_direc
         return result
 =======
 from pyclust.pipeline.steps import Steps
-from pyclust.report.page import render_report
+from pyclust.pipeline.sweep import choose
+from pyclust.report.page import render_pages
 from pyclust.spec.load import SpecFile
 
 >>>>>>> 9ce2f6e3d4c9e88fcd081e7673c572ccdab381c0
@@ -45,8 +47,12 @@ def run_steps(spec_file: SpecFile, folder: RunFolder, steps: Steps) -> record.Ru
     with using_threads(spec_file.spec.method().n_threads):
         source = steps.run("read", inputs.read, spec_file)
         prepared = steps.run("prepare", inputs.prepare, spec_file, source)
+        evidence = comparison = None
+        if len(spec_file.variants) > 1:
+            spec_file, source, evidence, comparison = choose(spec_file, source, prepared, steps)
+            prepared = inputs.prepare(spec_file, source)
         fitted = steps.run("fit", fit, spec_file, source, prepared)
-        evidence = gather_evidence(fitted, steps)
+        evidence = evidence or gather_evidence(fitted, steps)
         graph = rules = None
         if spec_file.spec.has_graph:
             graph = steps.run(
@@ -54,6 +60,6 @@ def run_steps(spec_file: SpecFile, folder: RunFolder, steps: Steps) -> record.Ru
             )
         if source.subject is None:
             rules = steps.run("rules", explanation.find_rules, fitted)
-        content = steps.run("explain", explanation.explain, fitted, evidence, graph, rules)
-        page = steps.run("report", render_report, content)
-        return steps.run("save", record.save, folder, fitted, content, page, steps.timings)
+        content = steps.run("explain", explanation.explain, fitted, evidence, comparison, graph, rules)
+        pages = steps.run("report", render_pages, content)
+        return steps.run("save", record.save, folder, fitted, content, pages, steps.timings)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
 from pyclust.explain.meaning import Meaning
@@ -36,6 +37,7 @@ class ReportContent:
     columns: pd.DataFrame  # a line per column of the file: its role, kind, blanks and treatment
     warnings: list[str]
     evidence: Evidence
+    comparison: Comparison | None
     graph: GraphFindings | None
     nesting: Nesting | None
     rules: Rules | None
@@ -96,6 +98,7 @@ class ReportContent:
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
             **self.evidence.tables,
+            **(self.comparison.tables if self.comparison else {}),
             **(self.rules.tables if self.rules else {}),
             **(self.graph.tables if self.graph else {}),
             **(self.nesting.tables if self.nesting else {}),

@@ -29,6 +29,14 @@ _CRITERIA_HEADINGS = {
 }
 
 
+def render_pages(content: ReportContent) -> dict[str, str]:
+    """By file name."""
+    pages = {"report.html": render_report(content)}
+    if content.comparison:
+        pages["comparison.html"] = render("comparison_page.html", content=content)
+    return pages
+
+
 def render_report(content: ReportContent) -> str:
     choice, meaning = content.clustering.choice, content.meaning
     labels = content.profiles.labels[:_MOST_SEGMENTS]
@@ -67,6 +75,8 @@ def _sections(content: ReportContent) -> dict[Section, str]:
         "map": ("Map", meaning.map),
         "described": ("Described only", meaning.described),
         "counts": ("How many", True),
+        "evidence": ("Evidence", not content.evidence.measures.empty or content.evidence.reference),
+        "comparison": ("Comparison", content.comparison),
         "rules": ("Rules", content.rules and is_split),
         "method": ("Method", content.graph or content.nesting or "tree" in content.charts),
     }

@@ -1,0 +1,130 @@
+"""Several segmentations of one table, ranked on a common footing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Floats, Integers
+from pyclust.base.wording import counted, listed
+from pyclust.evaluate.evidence import Evidence
+from pyclust.evaluate.silhouette import silhouette_widths
+from pyclust.evaluate.specimen import SAMPLE_ROWS, common_space
+from pyclust.methods.clustering import NOISE
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Numbers, Table
+from pyclust.table.joint_sample import draw_together
+
+_VERDICT_POINTS = {"clear": 1, "weak": 0.5, "none": 0}
+HEAD_START = 0.5
+_PARTS = {
+    "verdict_points": "clearer gaps between its segments",
+    "stability": "segments that come back more reliably",
+    "agreement": "more in common with the other results",
+    "silhouette": "a better silhouette",
+    "head_start": "a head start, as the method made for these kinds of columns",
+}
+_CLOSE = 0.05
+
+
+@dataclass(frozen=True)
+class Contender:
+    settings: str
+    method: str
+    labels: Integers  # of the footing's rows
+    evidence: Evidence
+    is_favourite: bool  # of `method: auto`
+
+
+@dataclass(frozen=True)
+class Comparison:
+    table: pd.DataFrame  # best first, indexed by place among the contenders
+    agreement: pd.DataFrame  # ARI, in the same order
+    unsuited: dict[str, str]  # settings that were not tried, and why
+    failed: dict[str, str]
+
+    @classmethod
+    def of(cls, contenders: Sequence[Contender], footing: Batches, unsuited: dict[str, str], failed: dict[str, str]) -> Self:
+        columns = {str(place): Numbers(each.labels) for place, each in enumerate(contenders)}
+        table, drawn = draw_together([footing, Batches([Table(columns, footing.rows)])], SAMPLE_ROWS, 0)
+        labellings = [each.values for each in drawn.columns.values()]
+        agreement = _agreement(labellings)
+        lines = pd.DataFrame(map(_line, contenders)).assign(
+            agreement=(agreement.sum(axis=1) - 1) / max(len(contenders) - 1, 1),
+        )
+        if table.columns:  # an edge list has none, so each keeps the silhouette of its own distance
+            cloud = common_space(Batches([table])).cloud(table)
+            lines["silhouette"] = [
+                np.nanmean(silhouette_widths(cloud, each).widths) if _is_split(each) else np.nan
+                for each in labellings
+            ]
+        lines["score"] = lines[list(_PARTS)].sum(axis=1).round(6)
+        lines = lines.sort_values("score", ascending=False, kind="stable")
+        lines.insert(0, "rank", np.arange(1, len(lines) + 1))
+        ordered = agreement[np.ix_(lines.index, lines.index)]
+        return cls(lines, pd.DataFrame(ordered, lines["rank"], lines["rank"].to_numpy()), unsuited, failed)
+
+    @property
+    def winner(self) -> int:
+        return int(self.table.index[0])
+
+    @property
+    def reason(self) -> str:
+        best = self.table.iloc[0]
+        chosen = f"`{best.settings}` was chosen, with {counted(best.segments, 'segment')}."
+        if len(self.table) == 1:
+            return f"{chosen} No other could be run."
+        second, agreement = self.table.iloc[1], self.agreement.iloc[0, 1]
+        leads = (best[list(_PARTS)].fillna(0) - second[list(_PARTS)].fillna(0)).astype(float)
+        causes = [_PARTS[name] for name in leads[leads > _CLOSE].sort_values().index[::-1]]
+        if agreement > 0.99:
+            return f"{chosen} The runner-up, `{second.settings}`, finds the same segments."
+        if best.score - second.score < _CLOSE or not causes:
+            return f"{chosen} The runner-up, `{second.settings}`, is about as good."
+        return f"{chosen} Beside the runner-up, `{second.settings}`, it has {listed(causes)}."
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"`{settings}` could not be run. {why}" for settings, why in self.failed.items()]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        agreement = self.agreement.rename(columns=str).reset_index()
+        return {"comparison": self.table, "comparison_agreement": agreement}
+
+
+def _line(contender: Contender) -> dict[str, object]:
+    evidence, labels = contender.evidence, contender.labels
+    shares = np.bincount(labels - NOISE, minlength=len(evidence.segments) + 1) / len(labels)
+    # By rows, so that rows without a segment count against it. One segment always comes back.
+    stability = evidence.segments["stability"].fillna(float(len(evidence.segments) == 1))
+    return {
+        "settings": contender.settings,
+        "method": contender.method,
+        "segments": len(evidence.segments),
+        "unassigned": shares[0],
+        "verdict": evidence.verdict.level,
+        "verdict_points": _VERDICT_POINTS[evidence.verdict.level],
+        "stability": stability @ shares[1:],
+        "agreement": np.nan,
+        "silhouette": evidence.metrics.get("silhouette", np.nan),
+        "head_start": HEAD_START * contender.is_favourite,
+        **(evidence.reference.measures if evidence.reference else {}),
+    }
+
+
+def _is_split(labels: Integers) -> bool:
+    return len(np.unique(labels[labels != NOISE])) > 1
+
+
+def _agreement(labellings: Sequence[Integers]) -> Floats:
+    from sklearn.metrics import adjusted_rand_score
+
+    scores = np.eye(len(labellings))
+    for first, second in combinations(range(len(labellings)), 2):
+        score = adjusted_rand_score(labellings[first], labellings[second])
+        scores[first, second] = scores[second, first] = score
+    return scores
