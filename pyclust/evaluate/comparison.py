@@ -1,7 +1,7 @@
 """Several segmentations of one table, ranked on a common footing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Self
 
@@ -47,9 +47,17 @@ class Comparison:
     failed: dict[str, str]
 
     @classmethod
-    def of(cls, contenders: Sequence[Contender], footing: Batches, unsuited: dict[str, str], failed: dict[str, str]) -> Self:
+    def of(
+        cls,
+        contenders: Sequence[Contender],
+        footing: Batches,
+        unsuited: dict[str, str],
+        failed: dict[str, str],
+    ) -> Self:
         columns = {str(place): Numbers(each.labels) for place, each in enumerate(contenders)}
-        table, drawn = draw_together([footing, Batches([Table(columns, footing.rows)])], SAMPLE_ROWS, 0)
+        table, drawn = draw_together(
+            [footing, Batches([Table(columns, footing.rows)])], SAMPLE_ROWS, 0
+        )
         labellings = [each.values for each in drawn.columns.values()]
         agreement = _agreement(labellings)
         lines = pd.DataFrame(map(_line, contenders)).assign(
@@ -65,7 +73,9 @@ class Comparison:
         lines = lines.sort_values("score", ascending=False, kind="stable")
         lines.insert(0, "rank", np.arange(1, len(lines) + 1))
         ordered = agreement[np.ix_(lines.index, lines.index)]
-        return cls(lines, pd.DataFrame(ordered, lines["rank"], lines["rank"].to_numpy()), unsuited, failed)
+        return cls(
+            lines, pd.DataFrame(ordered, lines["rank"], lines["rank"].to_numpy()), unsuited, failed
+        )
 
     @property
     def winner(self) -> int:

@@ -28,7 +28,11 @@ def find_rules(fit: Fit) -> Rules:
 
 
 def explain(
-    fit: Fit, evidence: Evidence, comparison: Comparison | None, graph: GraphFindings | None, rules: Rules | None
+    fit: Fit,
+    evidence: Evidence,
+    comparison: Comparison | None,
+    graph: GraphFindings | None,
+    rules: Rules | None,
 ) -> ReportContent:
     spec_file, source, prepared, clustering = (
         fit.spec_file,

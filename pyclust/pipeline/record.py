@@ -32,7 +32,11 @@ _LIBRARIES = ("pyclust", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
 
 def save(
-    folder: RunFolder, fit: Fit, content: ReportContent, pages: dict[str, str], timings: dict[str, float]
+    folder: RunFolder,
+    fit: Fit,
+    content: ReportContent,
+    pages: dict[str, str],
+    timings: dict[str, float],
 ) -> RunResult:
     spec_file, source, prepared, assignment = (
         fit.spec_file,

@@ -5,45 +5,14 @@ from pyclust.pipeline import explanation, graph_analysis, inputs, record
 from pyclust.pipeline.evaluation import gather_evidence
 from pyclust.pipeline.fit import fit
 from pyclust.pipeline.folder import RunFolder
-<<<<<<< HEAD
 from pyclust.pipeline.result import RunResult
-from pyclust.pipeline.sweep import choose
-from pyclust.report.page import render_pages
-from pyclust.spec.load import SpecFile
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-# Does one named step, which takes no arguments, and returns its result.
-Runner = Callable[[str, Callable[[], Any]], Any]
-
-
-def run_directly(name: str, work: Callable[[], Result]) -> Result:
-    return work()
-
-
-def run_steps(spec_file: SpecFile, folder: RunFolder, runner: Runner = run_directly) -> RunResult:
-    timings: dict[str, float] = {}
-
-    def step(
-        name: str,
-        function: Callable[Arguments, Result],
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Result:
-        report_progress(name)
-        start = time.perf_counter()
-        result: Result = runner(name, lambda: function(*args, **kwargs))
-        timings[name] = time.perf_counter() - start
-        return result
-=======
 from pyclust.pipeline.steps import Steps
 from pyclust.pipeline.sweep import choose
 from pyclust.report.page import render_pages
 from pyclust.spec.load import SpecFile
 
->>>>>>> 9ce2f6e3d4c9e88fcd081e7673c572ccdab381c0
 
-def run_steps(spec_file: SpecFile, folder: RunFolder, steps: Steps) -> record.RunResult:
+def run_steps(spec_file: SpecFile, folder: RunFolder, steps: Steps) -> RunResult:
     with using_threads(spec_file.spec.method().n_threads):
         source = steps.run("read", inputs.read, spec_file)
         prepared = steps.run("prepare", inputs.prepare, spec_file, source)
@@ -60,6 +29,8 @@ def run_steps(spec_file: SpecFile, folder: RunFolder, steps: Steps) -> record.Ru
             )
         if source.subject is None:
             rules = steps.run("rules", explanation.find_rules, fitted)
-        content = steps.run("explain", explanation.explain, fitted, evidence, comparison, graph, rules)
+        content = steps.run(
+            "explain", explanation.explain, fitted, evidence, comparison, graph, rules
+        )
         pages = steps.run("report", render_pages, content)
         return steps.run("save", record.save, folder, fitted, content, pages, steps.timings)

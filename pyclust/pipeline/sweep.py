@@ -1,6 +1,5 @@
 """The steps of a run that try a spec's variants and choose one."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 

@@ -8,7 +8,17 @@ from pyclust.base.options import Settings, Text, listing
 
 # In the order of the page. Each has a template of its name.
 Section = Literal[
-    "rows", "segments", "profiles", "importance", "map", "described", "counts", "evidence", "comparison", "rules", "method"
+    "rows",
+    "segments",
+    "profiles",
+    "importance",
+    "map",
+    "described",
+    "counts",
+    "evidence",
+    "comparison",
+    "rules",
+    "method",
 ]
 ChartFormat = Literal["svg", "png"]
 

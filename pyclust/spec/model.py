@@ -30,6 +30,9 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
+_SegmentNumber = Annotated[int, Field(ge=0, strict=False)]  # a key in YAML is text
+
+
 def _folder_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w .-]{0,99}", name):
         raise ValueError(
@@ -91,13 +94,15 @@ class Spec(Settings):
     preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
-    algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive | Auto, Field(discriminator="method")]
+    algorithm: Annotated[
+        TwoStep | RoundTrip | Mcdc | Recursive | Auto, Field(discriminator="method")
+    ]
     sweep: dict[str, Any] = Field(
         {},
         description="Values to try for settings, such as `{algorithm.n_clusters: [3, 4, 5]}`. "
         "Every combination is fitted and compared, and the best becomes the run.",
     )
-    names: dict[Annotated[int, Field(ge=0)], Annotated[Text, Field(min_length=1)]] = Field(
+    names: dict[_SegmentNumber, Annotated[Text, Field(min_length=1)]] = Field(
         {},
         description="Names for segments by their number, such as `{0: Regulars}`. The others get "
         "a suggested name.",
