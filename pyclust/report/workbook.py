@@ -17,7 +17,7 @@ _MOST_WHOLE = 10**15  # Excel rounds the digits of a longer number away
 _MOST_SHEET_NAME = 31
 _WIDEST = 60
 _ROWS_MEASURED = 500
-_SUMMARY_WIDTHS = (26, 90)
+_SUMMARY_WIDTHS = (30, 90)
 
 _TITLE = {"bold": True, "font_size": 16}
 _HEADER = {"bold": True, "font_color": "white", "bg_color": "#243c66"}
@@ -117,6 +117,7 @@ def _write_summary(
             ("Rows", total),
             ("Not assigned", summary["unassigned"]),
             ("Method", summary["method"]),
+            *([("Comparison", summary["comparison"])] if "comparison" in summary else []),
         ],
         "Segments": [
             (f"Segment {label}", f"{name} ({rows / total:.1%} of rows)")

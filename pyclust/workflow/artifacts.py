@@ -7,6 +7,7 @@ import time
 from base64 import b64encode
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -14,6 +15,7 @@ import httpx
 import numpy as np
 import pandas as pd
 from prefect import artifacts, get_run_logger
+from prefect.runtime import flow_run
 
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import printable
@@ -27,6 +29,11 @@ from pyclust.report.formats import percent
 _LEAST_ROWS_NAMED = 10
 _MOST_SEGMENTS_LISTED = 200
 _SECONDS_BETWEEN_UPDATES = 2
+
+
+def run_name() -> str:
+    """The spec's file, which says more in a list of runs than Prefect's random names."""
+    return Path(flow_run.parameters["spec"]).name
 
 
 def publish(result: RunResult) -> None:

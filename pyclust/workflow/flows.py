@@ -12,10 +12,10 @@ from pyclust.pipeline.result import RunResult
 from pyclust.pipeline.run import run_steps
 from pyclust.pipeline.steps import Steps
 from pyclust.spec.load import load_spec
-from pyclust.workflow.artifacts import progress_published, publish
+from pyclust.workflow.artifacts import progress_published, publish, run_name
 
 
-@flow(name="pyclust-run", persist_result=False)
+@flow(name="pyclust-run", flow_run_name=run_name, persist_result=False)
 def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = None) -> RunResult:
     """Runs a spec file and saves the run. The server gets these paths and settings, but no rows.
 

@@ -11,15 +11,17 @@ import pandas as pd
 import pyclust
 from pyclust.report import workbook
 
-TABLE, _ = generated.mixed(600, numbers=3, categories=1, clusters=3)
+TABLE, GROUPS = generated.mixed(600, numbers=3, categories=1, clusters=3)
 
 
 def test_names_and_the_verdict_reach_the_files_and_the_terminal(write_spec, cli):
     names = ["高价值的长期客户", "A long name " * 9 + "indeed"]
-    spec = write_spec(TABLE, names=dict(enumerate(names)))
+    apart = TABLE.assign(x0=TABLE.x0 + 50 * GROUPS)
+    spec = write_spec(apart, names=dict(enumerate(names)))
     _, output, _ = cli("run", spec, "--direct", "--out", "run")
     summary = json.loads(Path("run/summary.json").read_text())
     assert (summary["names"][:2], summary["verdict"]) == (names, "clear")
+    assert "silhouette" in summary["metrics"]
     labels = pd.read_csv("run/labels.csv")
     assert labels.cluster_name.tolist() == [summary["names"][each] for each in labels.cluster]
 
@@ -40,7 +42,7 @@ def test_the_workbook_has_a_summary_and_every_table(write_spec):
     assert book["sizes"]["D2"].number_format == "0.0%"
     for name in ("sizes", "profiles_numeric", "importance"):
         pd.testing.assert_frame_equal(
-            pd.read_excel(result.path / "report.xlsx", name, engine="calamine"),
+            pd.read_excel(result.path / "report.xlsx", name, engine="openpyxl"),
             pd.read_csv(result.path / f"tables/{name}.csv"),
             check_dtype=False,
         )

@@ -70,9 +70,10 @@ def test_the_ui_shows_earlier_runs_and_serves_later_ones(write_spec):
     command("run", write_spec(TABLE, names={0: "Regulars"}))
     with lasting("ui") as (process, address):
         [run] = listed(address, "flow_runs")
+        assert run["name"] == "spec.yaml"
         with opened(f"{address}/runs/flow-run/{run['id']}") as tab:
             page = tab.page
-            expect(page.get_by_text("Started: fit")).to_be_visible()
+            expect(page.get_by_text("Started: fit", exact=True)).to_be_visible()
             page.get_by_role("tab", name="Task Runs").click()
             for step in ("read", "fit", "save"):
                 expect(page.get_by_role("link", name=step, exact=True)).to_be_visible()

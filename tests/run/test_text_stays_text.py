@@ -69,12 +69,13 @@ def svg_text(document):
     return "".join(root.itertext())
 
 
-@pytest.mark.parametrize("method", ["twostep", "roundtrip", "mcdc", "recursive"])
+@pytest.mark.parametrize("method", ["twostep", "roundtrip", "mcdc", "recursive", "auto"])
 def test_in_the_files_of_a_run(spec_for, method):
     result = pyclust.run(spec_for(method), direct=True)
 
+    for path in result.path.glob("*.html"):
+        assert not {"blink", "script"} & set(Page(path.read_text()).tags)
     page = Page(result.report.read_text())
-    assert not {"blink", "script"} & set(page.tags)
     assert [each for each in (TITLE, TAG, NAMES[0], *LEVELS[:2]) if each not in page.text] == []
     notebook = Page(result._repr_html_())
     assert (list(notebook.tags), notebook.text) == (["iframe"], "")
