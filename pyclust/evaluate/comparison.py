@@ -58,7 +58,7 @@ class Comparison:
         table, drawn = draw_together(
             [footing, Batches([Table(columns, footing.rows)])], SAMPLE_ROWS, 0
         )
-        labellings = [each.values for each in drawn.columns.values()]
+        labellings = [drawn.numbers[name].values for name in columns]
         agreement = _agreement(labellings)
         lines = pd.DataFrame(map(_line, contenders)).assign(
             agreement=(agreement.sum(axis=1) - 1) / max(len(contenders) - 1, 1),

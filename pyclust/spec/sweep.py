@@ -73,7 +73,7 @@ def variants(values: dict[str, Any], lists: Mapping[Key, list[Any]]) -> list[tup
         for combination in product(*lists.values())
         for each in _with_methods(values, dict(zip(lists, combination, strict=True)))
     ]
-    methods = {_method_of(spec) for _, spec in combined} & METHODS.keys()
+    methods = METHODS.keys() & (_method_of(spec) for _, spec in combined)
     distinct: dict[str, tuple[Choice, Any]] = {}
     for choice, spec in combined:
         dropped = _drop_others_settings(spec, methods)

@@ -1,0 +1,122 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist
+from sklearn.datasets import make_circles
+from structureless import FAMILIES
+
+import pyclust
+from pyclust.evaluate.borders import find_borders
+from pyclust.evaluate.verdict import judge
+from pyclust.table.convert import from_frame
+
+pytestmark = pytest.mark.filterwarnings("ignore::pyclust.PyclustWarning")
+METHODS = [pyclust.TwoStep, pyclust.MCDC, pyclust.RecursiveTree, pyclust.RoundTripKNN]
+
+
+def borders_of(table, labels, weights=None):
+    count = labels.max() + 1
+    table = from_frame(pd.DataFrame(table).rename(columns=str))
+    return find_borders(table, labels, np.ones(count + 1) if weights is None else weights, 0)
+
+
+def level_of(table, labels, weights=None):
+    return judge(borders_of(table, labels, weights), labels.max() + 1, 0, None).level
+
+
+def blobs(random, rows, columns, count):
+    centres, labels = random.normal(size=(count, columns)), random.integers(count, size=rows)
+    return centres[labels] * 7 / pdist(centres).min() + random.normal(size=(rows, columns)), labels
+
+
+def one_column(random, rows, columns, count):
+    labels = random.integers(count, size=rows)
+    table = pd.DataFrame(random.normal(size=(rows, columns)))
+    table[0] += 7 * labels
+    return table.join(FAMILIES["categories"](random, (rows, 3))), labels
+
+
+def classes(random, rows, columns, count):
+    labels = random.integers(count, size=rows)
+
+    def column():
+        own = random.permutation(count)[labels]
+        return np.where(random.random(rows) < 0.1, random.integers(count, size=rows), own)
+
+    return pd.DataFrame([column() for _ in range(columns + 1)]).T.astype("category"), labels
+
+
+def with_blanks(random, *shape):
+    table, labels = blobs(random, *shape)
+    return np.where(random.random(table.shape) < 0.1, np.nan, table), labels
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_forced_count_on_a_table_without_groups_gets_none(family):
+    levels = []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        shape = random.choice([100, 400, 1500]), random.choice([2, 5, 20])
+        table = pd.DataFrame(FAMILIES[family](random, shape))
+        labels = METHODS[seed % 4](n_clusters=int(random.integers(2, 8))).fit_predict(table)
+        levels.append(level_of(table, labels))
+    assert levels.count("none") >= 19
+
+
+@pytest.mark.parametrize("make", [blobs, one_column, classes, with_blanks])
+def test_separate_groups_are_clear(make):
+    levels = []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        shape = random.choice([400, 1500]), random.choice([2, 5, 20]), random.integers(2, 7)
+        levels.append(level_of(*make(random, *shape)))
+    assert levels.count("clear") >= 19
+
+
+def test_a_group_that_is_cut_in_two_makes_it_weak():
+    table, labels = blobs(np.random.default_rng(0), 900, 4, 3)
+    labels = np.where((labels == 0) & (table[:, 0] > np.median(table[labels == 0, 0])), 3, labels)
+    borders = borders_of(table, labels)
+    assert borders.query("parting < 0.5")[["cluster", "neighbor"]].to_numpy().tolist() == [[0, 3]]
+    verdict = judge(borders, 4, 0, True)
+    assert (verdict.level, "3 groups" in verdict.reason) == ("weak", True)
+
+
+def test_a_border_that_misses_the_gap_is_no_gap():
+    values = np.random.default_rng(0).normal(size=2000) + np.repeat([0, 10], 1000)
+    assert level_of(values[:, None], (values > 5).astype(int)) == "clear"
+    assert level_of(values[:, None], (values > 0).astype(int)) == "none"
+
+
+@pytest.mark.parametrize(("is_apart", "level"), [(True, "clear"), (False, "none")])
+def test_a_small_segment_with_more_than_its_share_of_the_sample(is_apart, level):
+    values = np.sort(np.random.default_rng(0).normal(size=1_000_000))
+    small = np.random.default_rng(1).normal(12, 1, 60) if is_apart else values[-60:]
+    table = np.append(values[:-60:100], small)[:, None]
+    labels = np.repeat([0, 1], [len(table) - 60, 60])
+    assert level_of(table, labels, np.array([100.0, 1, 0])) == level
+
+
+@pytest.mark.parametrize("method", ["twostep", "mcdc", "recursive", "roundtrip"])
+def test_a_run_is_stable_on_noise_and_still_says_none(write_spec, method):
+    table = pd.DataFrame(FAMILIES["correlated gaussian"](np.random.default_rng(0), (800, 3)))
+    spec = write_spec(table.add_prefix("x"), algorithm={"method": method, "n_clusters": 2})
+    summary = pyclust.run(spec, direct=True).summary
+    assert summary["verdict"] == "none"
+    assert method == "roundtrip" or summary["metrics"]["stability"] > 0.6
+
+
+def test_filled_blanks_and_clipped_tails_are_no_groups(write_spec):
+    random = np.random.default_rng(0)
+    values = np.where(random.random((3000, 2)) < 0.3, np.nan, random.standard_t(3, (3000, 2)))
+    steps = [{"step": "impute", "value": 4}, {"step": "clip"}]
+    spec = write_spec(
+        pd.DataFrame(values, columns=["x", "y"]), algorithm={"n_clusters": 4}, preprocess=steps
+    )
+    assert pyclust.run(spec, direct=True).summary["verdict"] == "none"
+
+
+def test_rings_are_clear_though_no_straight_line_parts_them(write_spec):
+    points, _ = make_circles(800, noise=0.04, factor=0.4, random_state=0)
+    spec = write_spec(pd.DataFrame(points, columns=["x", "y"]), algorithm={"method": "roundtrip"})
+    assert pyclust.run(spec, direct=True).summary["verdict"] == "clear"
