@@ -122,6 +122,7 @@ def test_a_served_spec_runs_from_its_schedule_and_has_a_form(write_spec, stop):
             seconds=240,
         )
         assert run["auto_scheduled"]
+        assert any("3 segments in 300 rows" in line for line in process.stdout)
         assert '"n_clusters": 3' in next(Path("runs/test").glob("2*/summary.json")).read_text()
         stops_cleanly(process, stop)
     with lasting("ui") as (_, address):
