@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import categories
 import clustering
+import evidence
 import interfaces
 import neighbors
 import reading
@@ -28,6 +29,8 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "roundtrip-other": neighbors.other_fits,
     "mcdc": categories.fits,
     "recursive": trees.fits,
+    "verdict": evidence.verdicts,
+    "auto": evidence.automatic_method,
     "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
 }

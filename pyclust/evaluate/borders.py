@@ -1,4 +1,9 @@
-"""The borders between neighbouring segments, and what parts the segments at each."""
+"""The borders between neighbouring segments, and what parts the segments at each.
+
+Each function gives a line per pair of neighbours. `parting` runs from 0, for no sign of a gap, to 1.
+"""
+
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -6,32 +11,30 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.evaluate.category_gaps import CategoryGaps
+from pyclust.evaluate.graph_gaps import GraphGaps
 from pyclust.evaluate.number_gaps import NumberGaps
 from pyclust.methods.clustering import NOISE, relabel
 from pyclust.methods.gaps.continuum import Continuum
 from pyclust.methods.gaps.measure import Measure
+from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.table.columns import Table
 
-LEAST_ROWS = 5  # a smaller segment is a few stray rows, and has no borders
-COLUMNS = ["cluster", "neighbor", "parting", "parted_by", "main_column"]
+GAP, DIP = 0.5, 0.2  # the least parting of each
+_LEAST_ROWS = 5  # a smaller segment is a few stray rows, and has no borders
+_COLUMNS = ["cluster", "neighbor", "parting", "parted_by", "main_column"]
 _NEIGHBORS_TESTED = 4
 
 
-def find_borders(table: Table, labels: Integers, weights: Floats, seed: int) -> pd.DataFrame:
-    """A line per pair of neighbours. `parting` runs from 0, for no sign of a gap, to 1.
-
-    The rows are a sample. `weights` is as a specimen's.
-    """
-    is_tested = np.bincount(labels - NOISE, minlength=len(weights))[1:] >= LEAST_ROWS
-    if len(tested := np.flatnonzero(is_tested)) < 2:
-        return pd.DataFrame(columns=COLUMNS)
-    labels = relabel(labels, np.where(is_tested, is_tested.cumsum() - 1, NOISE))
-
+def borders_in_table(table: Table, labels: Integers, weights: Floats, seed: int) -> pd.DataFrame:
+    """The rows are a sample, and `weights` is as a specimen's."""
+    tested, labels = _large_enough(labels)
+    if (count := len(tested)) < 2:
+        return pd.DataFrame(columns=_COLUMNS)
     measured = {
-        name: (column, Measure.of(column, LEAST_ROWS, may_log=True))
+        name: (column, Measure.of(column, _LEAST_ROWS, may_log=True))
         for name, column in table.numbers.items()
     }
-    continuum = Continuum.of(measured, table.rows, LEAST_ROWS, len(tested), seed)
+    continuum = Continuum.of(measured, table.rows, _LEAST_ROWS, count, seed)
     numbers = NumberGaps.of(
         continuum, labels, weights[[*tested, NOISE]], np.random.default_rng(seed)
     )
@@ -40,32 +43,71 @@ def find_borders(table: Table, labels: Integers, weights: Floats, seed: int) -> 
         | {name: each.codes for name, (_, each) in measured.items() if each.is_flag},
         dict(zip(continuum.names, continuum.centres, strict=True)),
         labels,
-        len(tested),
+        count,
         continuum.row_repeats,
     )
 
-    lines = []
+    lines = {}
     for pair in _neighbors(numbers.divergences + categories.divergences):
-        depth = numbers.depth(*pair)
-        agreement = categories.agreement(*pair, numbers.scores(*pair))
-        differences = (categories if agreement > depth else numbers).differences(*pair)
-        cause = "categories" if agreement > depth else "numbers"
-        main_column = max(differences, key=differences.__getitem__, default="")
-        parting = max(depth, agreement)
-        lines.append(
-            (*tested[list(pair)], parting, *((cause, main_column) if parting else ("", "")))
-        )
-    return pd.DataFrame(lines, columns=COLUMNS)
+        depth, agreement = numbers.depth(*pair), categories.agreement(*pair, numbers.scores(*pair))
+        if agreement > depth:
+            lines[pair] = agreement, "categories", _largest(categories.differences(*pair))
+        else:
+            lines[pair] = depth, "numbers", _largest(numbers.differences(*pair))
+    if doubtful := [pair for pair, (parting, *_) in lines.items() if parting < GAP]:
+        rows = numbers.is_plain
+        graph = GraphGaps.of(Cloud(numbers.points[rows]), labels[rows], count)
+        lines |= {pair: (GAP, "graph", "") for pair in doubtful if graph.parts(*pair)}
+    return _table(lines, tested)
+
+
+def borders_in_cloud(cloud: Cloud, labels: Integers) -> pd.DataFrame:
+    """Without columns there is only the graph. Each segment is paired with the least parted ones."""
+    tested, labels = _large_enough(labels)
+    if len(tested) < 2:
+        return pd.DataFrame(columns=_COLUMNS)
+    graph = GraphGaps.of(cloud, labels, len(tested))
+    partings = np.zeros((len(tested),) * 2)
+    for pair in combinations(range(len(tested)), 2):
+        partings[pair] = GAP * graph.parts(*pair)
+    pairs = np.argwhere(_spanning_tree(partings + partings.T)).tolist()
+    return _table({(a, b): (partings[a, b], "graph", "") for a, b in pairs if a < b}, tested)
+
+
+def _large_enough(labels: Integers) -> tuple[Integers, Integers]:
+    """Those segments, and labels that number only them."""
+    is_large = np.bincount(labels - NOISE)[1:] >= _LEAST_ROWS
+    return np.flatnonzero(is_large), relabel(
+        labels, np.where(is_large, is_large.cumsum() - 1, NOISE)
+    )
 
 
 def _neighbors(divergences: Floats) -> list[tuple[int, int]]:
     """Near pairs with no third segment between them (Gabriel's graph). They connect all."""
     is_near = np.argsort(np.argsort(divergences, kind="stable")) <= _NEIGHBORS_TESTED
-    is_in_tree = minimum_spanning_tree(divergences + 1).toarray() > 0  # to SciPy, 0 is no edge
-    is_near, is_in_tree = is_near | is_near.T, is_in_tree | is_in_tree.T
+    is_in_tree = _spanning_tree(divergences)
     return [
         (first, second)
-        for first, second in np.argwhere(np.triu(is_near | is_in_tree, 1)).tolist()
+        for first, second in np.argwhere(np.triu(is_near | is_near.T | is_in_tree, 1)).tolist()
         if is_in_tree[first, second]
         or (divergences[first] + divergences[second]).min() > 0.999 * divergences[first, second]
     ]
+
+
+def _spanning_tree(lengths: Floats) -> Floats:
+    tree = minimum_spanning_tree(lengths + 1).toarray()  # to SciPy, 0 is no edge
+    return tree + tree.T > 0
+
+
+def _largest(differences: dict[str, float]) -> str:
+    return max(differences, key=differences.__getitem__, default="")
+
+
+def _table(lines: dict[tuple[int, int], tuple[float, str, str]], tested: Integers) -> pd.DataFrame:
+    return pd.DataFrame(
+        [
+            (*tested[list(pair)], float(parting), *(cause if parting else ("", "")))
+            for pair, (parting, *cause) in lines.items()
+        ],
+        columns=_COLUMNS,
+    )

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from pyclust.base.wording import counted, listed
-from pyclust.evaluate import borders as borders_between
+from pyclust.evaluate.borders import GAP, borders_in_cloud, borders_in_table
 from pyclust.evaluate.reference import Reference
 from pyclust.evaluate.separation import Separation
 from pyclust.evaluate.specimen import Specimen, TableSpecimen
 from pyclust.evaluate.stability import Trial
-from pyclust.evaluate.verdict import GAP, Verdict, groups_at, judge
+from pyclust.evaluate.verdict import Verdict, groups_at, judge
 
-STABLE, DISSOLVED = 0.75, 0.5  # Hennig's marks for a mean Jaccard index
+_DISSOLVED = 0.5  # Hennig's mark for a mean Jaccard index
 _SILHOUETTE_BY_CHANCE = 0.02  # by which two shufflings differ
 
 
@@ -31,11 +31,8 @@ class Evidence:
     sampled_rows: int | None  # if not all rows were measured
 
     @classmethod
-    def of(
-        cls, specimen: Specimen, standing: int, trials: Sequence[Trial], reference: Reference | None
-    ) -> Self:
-        """`standing` groups stand out in the graph of neighbours, if the method has one."""
-        count, sizes = specimen.count, specimen.sizes[:-1]
+    def of(cls, specimen: Specimen, trials: Sequence[Trial], reference: Reference | None) -> Self:
+        count = specimen.count
         segments = pd.DataFrame(index=pd.RangeIndex(count, name="cluster"))
         for column, kind in {"stability": "resampled", "other_states": "other state"}.items():
             jaccards = [each.jaccards for each in trials if each.kind == kind]
@@ -47,18 +44,16 @@ class Evidence:
             segments, values = segments.join(separation.segments), separation.measures | values
         measures = pd.DataFrame({"value": values, "shuffled": _baseline(trials)}, list(values))
 
-        borders = pd.DataFrame(columns=borders_between.COLUMNS)
         if isinstance(specimen, TableSpecimen):
-            borders = borders_between.find_borders(
-                specimen.as_read, specimen.labels, specimen.weights, specimen.method.seed
-            )
+            seed = specimen.method.seed
+            borders = borders_in_table(specimen.as_read, specimen.labels, specimen.weights, seed)
+        else:
+            borders = borders_in_cloud(specimen.cloud, specimen.labels)
         groups = groups_at(borders, GAP, count)
-        is_alone = (np.bincount(groups)[groups] == 1) & (not borders.empty)
-        segments["is_apart"] = (
-            (count > 1) & (sizes >= borders_between.LEAST_ROWS) & (is_alone | (standing >= count))
-        )
+        is_tested = segments.index.isin([*borders["cluster"], *borders["neighbor"]])
+        segments["is_apart"] = is_tested & (np.bincount(groups)[groups] == 1)
         return cls(
-            judge(borders, count, standing, _beats_shuffled(measures)),
+            judge(borders, count, _beats_shuffled(measures)),
             segments.reindex(columns=_SEGMENT_COLUMNS).astype({"nearest": "Int64"}),
             borders,
             measures.dropna(subset="value").rename_axis("measure"),
@@ -89,7 +84,7 @@ class Evidence:
 
     @property
     def warnings(self) -> list[str]:
-        dissolved = self.segments.index[self.segments["stability"] < DISSOLVED]
+        dissolved = self.segments.index[self.segments["stability"] < _DISSOLVED]
         if dissolved.empty:
             return []
         return [

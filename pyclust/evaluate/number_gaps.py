@@ -5,20 +5,21 @@ whatever their segment: the two alone could seem parted just because a third has
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.linalg import orth
 from scipy.spatial.distance import cdist
 
-from pyclust.base.arrays import Floats, Integers
+from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.methods.gaps.continuum import Continuum
 
 _FOLDS, _MOST_COLUMNS = 5, 64
 _SHARE_NEAR_THE_LINE = 0.9  # of the two segments' own rows
 _ERRORS_ALLOWED_FOR = 2.5
 _LEAST_DONOR_SHARE = 0.3
-_LEAST_PLAIN_WEIGHT = 0.6  # a segment with more than its share of the sample would be a peak
+_LEAST_PLAIN_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class NumberGaps:
     numbers: Continuum
     labels: Integers
     weights: Floats  # how many rows each of a segment's stands for; last, each of the noise
-    centres: Floats  # segments x columns, in standard deviations within the segments
+    points: Floats  # the columns that differ most, standardised
+    centres: Floats  # segments x all columns, in standard deviations within the segments
     # Squared, in the space that the centres span, and measured without the row's own fold.
     distances: Floats  # rows x segments
     divergences: Floats  # segments x segments
@@ -49,7 +51,14 @@ class NumberGaps:
             axes, places = _discriminants(points[is_fitted], labels[is_fitted], count)
             distances[folds == fold] = cdist(points[folds == fold] @ axes, places, "sqeuclidean")
             divergences += cdist(places, places, "sqeuclidean") / _FOLDS
-        return cls(numbers, labels, weights, centres, distances, divergences)
+        standard = np.ascontiguousarray(points / points.std(axis=0).clip(min=1e-9))
+        return cls(numbers, labels, weights, standard, centres, distances, divergences)
+
+    @cached_property
+    def is_plain(self) -> Flags:
+        """Per row. A segment with more than its share of the sample would be a peak."""
+        weights = self.weights[self.labels]
+        return weights > _LEAST_PLAIN_WEIGHT * np.median(weights)
 
     def scores(self, first: int, second: int) -> Floats:
         """Per row, the log odds of the second segment against the first."""
@@ -73,10 +82,9 @@ class NumberGaps:
         by_shape = _depth_by_shape(
             along[is_within] - border, weights[is_within], self.numbers.repeats_along(direction)
         )
-        is_plain = weights > _LEAST_PLAIN_WEIGHT * np.median(weights)
-        if not is_plain[members[0] | members[1]].all():
+        if not self.is_plain[members[0] | members[1]].all():
             return by_shape
-        purity, _ = self.numbers.valley(along[is_near & is_plain], direction, border)
+        purity, _ = self.numbers.valley(along[is_near & self.is_plain], direction, border)
         return max(by_shape, 1 - purity)
 
     def differences(self, first: int, second: int) -> dict[str, float]:

@@ -8,10 +8,10 @@ import pandas as pd
 
 from pyclust.base.arrays import Integers
 from pyclust.base.wording import counted
+from pyclust.evaluate.borders import DIP, GAP
 from pyclust.methods.graph.components import linked
 
 Level = Literal["clear", "weak", "none"]
-GAP, DIP = 0.5, 0.2  # the least parting of each
 
 
 @dataclass(frozen=True)
@@ -26,29 +26,24 @@ def groups_at(borders: pd.DataFrame, parting: float, count: int) -> Integers:
     return linked(count, *joined[["cluster", "neighbor"]].to_numpy(np.int32).T)
 
 
-def judge(borders: pd.DataFrame, count: int, standing: int, beats_shuffled: bool | None) -> Verdict:
-    """`standing` groups stand out in the graph of neighbours, if the method has one."""
+def judge(borders: pd.DataFrame, count: int, beats_shuffled: bool | None) -> Verdict:
     if count < 2:
         return Verdict("none", "The rows form one group, so there is nothing to tell apart.")
     tested = np.union1d(borders["cluster"], borders["neighbor"]).astype(int)
     by_gaps, by_dips = (len(np.unique(groups_at(borders, it, count)[tested])) for it in (GAP, DIP))
     segments = counted(count, "segment")
+    if len(tested) < 2:
+        return Verdict("none", f"The {segments} have too few rows to show a gap between them.")
 
-    if by_gaps == len(tested) > 1:
+    if by_gaps == len(tested):
         which = f"All {segments} stand" if count > 2 else "Both segments stand"
         if len(tested) < count:
             which = f"The {len(tested)} segments with more than a few rows stand"
         return Verdict("clear", f"{which} apart: {_cause(borders)}.")
-    if standing >= count:
-        return Verdict(
-            "clear",
-            f"Each of the {segments} is a dense region, and the rows thin out between them by "
-            "more than chance would give.",
-        )
-    if (groups := max(by_gaps, standing)) > 1:
+    if by_gaps > 1:
         return Verdict(
             "weak",
-            f"The {segments} fall into {groups} groups that stand apart, but within such a group "
+            f"The {segments} fall into {by_gaps} groups that stand apart, but within such a group "
             "they shade into each other.",
         )
     if by_dips > 1:
@@ -65,7 +60,7 @@ def judge(borders: pd.DataFrame, count: int, standing: int, beats_shuffled: bool
 
 def _cause(borders: pd.DataFrame) -> str:
     causes = set(borders["parted_by"][borders["parting"] >= GAP])
-    if causes == {"numbers"}:
+    if "categories" not in causes:
         return "between neighbours there is a real gap, where few rows lie"
     agree = "separate columns agree on which of two neighbours a row belongs to"
     return agree if causes == {"categories"} else f"either few rows lie between them, or {agree}"

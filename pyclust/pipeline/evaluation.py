@@ -1,8 +1,5 @@
 """The steps of a run that put its segments to the test."""
 
-import numpy as np
-import pandas as pd
-
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.reference import Reference
 from pyclust.evaluate.specimen import PointSpecimen, Specimen, TableSpecimen
@@ -11,8 +8,6 @@ from pyclust.methods.roundtrip.method import RoundTripClustering
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.source import reference_classes
 from pyclust.pipeline.steps import Steps
-
-_SALIENCE_BY_CHANCE = 1
 
 
 def gather_evidence(fit: Fit, steps: Steps) -> Evidence:
@@ -31,12 +26,4 @@ def _specimen(fit: Fit) -> Specimen:
 def _weigh(fit: Fit, specimen: Specimen, trials: list[Trial]) -> Evidence:
     classes = reference_classes(fit.spec_file, fit.source, fit.prepared)
     reference = None if classes is None else Reference.of(fit.clustering.labels, classes)
-    return Evidence.of(specimen, _standing_groups(fit), trials, reference)
-
-
-def _standing_groups(fit: Fit) -> int:
-    """A graph shows gaps that no straight line does. But any category would part it, too."""
-    saliences = fit.clustering.choice.criteria.get("salience", pd.Series(dtype=float))
-    if fit.source.subject is None and fit.prepared.inputs.summary.categories:
-        return 0
-    return int(np.max(saliences.index[saliences >= _SALIENCE_BY_CHANCE].to_numpy(), initial=0))
+    return Evidence.of(specimen, trials, reference)

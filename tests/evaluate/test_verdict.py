@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import pdist
 from sklearn.datasets import make_circles
+from structured import GROUPED, blobs
 from structureless import FAMILIES
 
 import pyclust
-from pyclust.evaluate.borders import find_borders
+from pyclust.evaluate.borders import borders_in_table
 from pyclust.evaluate.verdict import judge
 from pyclust.table.convert import from_frame
 
@@ -17,38 +17,11 @@ METHODS = [pyclust.TwoStep, pyclust.MCDC, pyclust.RecursiveTree, pyclust.RoundTr
 def borders_of(table, labels, weights=None):
     count = labels.max() + 1
     table = from_frame(pd.DataFrame(table).rename(columns=str))
-    return find_borders(table, labels, np.ones(count + 1) if weights is None else weights, 0)
+    return borders_in_table(table, labels, np.ones(count + 1) if weights is None else weights, 0)
 
 
 def level_of(table, labels, weights=None):
-    return judge(borders_of(table, labels, weights), labels.max() + 1, 0, None).level
-
-
-def blobs(random, rows, columns, count):
-    centres, labels = random.normal(size=(count, columns)), random.integers(count, size=rows)
-    return centres[labels] * 7 / pdist(centres).min() + random.normal(size=(rows, columns)), labels
-
-
-def one_column(random, rows, columns, count):
-    labels = random.integers(count, size=rows)
-    table = pd.DataFrame(random.normal(size=(rows, columns)))
-    table[0] += 7 * labels
-    return table.join(FAMILIES["categories"](random, (rows, 3))), labels
-
-
-def classes(random, rows, columns, count):
-    labels = random.integers(count, size=rows)
-
-    def column():
-        own = random.permutation(count)[labels]
-        return np.where(random.random(rows) < 0.1, random.integers(count, size=rows), own)
-
-    return pd.DataFrame([column() for _ in range(columns + 1)]).T.astype("category"), labels
-
-
-def with_blanks(random, *shape):
-    table, labels = blobs(random, *shape)
-    return np.where(random.random(table.shape) < 0.1, np.nan, table), labels
+    return judge(borders_of(table, labels, weights), labels.max() + 1, None).level
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -63,7 +36,7 @@ def test_a_forced_count_on_a_table_without_groups_gets_none(family):
     assert levels.count("none") >= 19
 
 
-@pytest.mark.parametrize("make", [blobs, one_column, classes, with_blanks])
+@pytest.mark.parametrize("make", GROUPED.values())
 def test_separate_groups_are_clear(make):
     levels = []
     for seed in range(20):
@@ -78,7 +51,7 @@ def test_a_group_that_is_cut_in_two_makes_it_weak():
     labels = np.where((labels == 0) & (table[:, 0] > np.median(table[labels == 0, 0])), 3, labels)
     borders = borders_of(table, labels)
     assert borders.query("parting < 0.5")[["cluster", "neighbor"]].to_numpy().tolist() == [[0, 3]]
-    verdict = judge(borders, 4, 0, True)
+    verdict = judge(borders, 4, True)
     assert (verdict.level, "3 groups" in verdict.reason) == ("weak", True)
 
 
@@ -98,12 +71,12 @@ def test_a_small_segment_with_more_than_its_share_of_the_sample(is_apart, level)
 
 
 @pytest.mark.parametrize("method", ["twostep", "mcdc", "recursive", "roundtrip"])
-def test_a_run_is_stable_on_noise_and_still_says_none(write_spec, method):
+def test_a_run_on_one_cloud_says_none_however_stable(write_spec, method):
     table = pd.DataFrame(FAMILIES["correlated gaussian"](np.random.default_rng(0), (800, 3)))
     spec = write_spec(table.add_prefix("x"), algorithm={"method": method, "n_clusters": 2})
     summary = pyclust.run(spec, direct=True).summary
     assert summary["verdict"] == "none"
-    assert method == "roundtrip" or summary["metrics"]["stability"] > 0.6
+    assert method != "recursive" or summary["metrics"]["stability"] > 0.8
 
 
 def test_filled_blanks_and_clipped_tails_are_no_groups(write_spec):

@@ -72,7 +72,7 @@ def test_a_setting_applies_only_to_the_methods_that_have_it(write_spec):
         ({"algorithm.method": ["twostep", "kmeans"]}, "no method 'kmeans'"),
         ({"n_clusters": [2, 3]}, "such as algorithm.n_clusters"),
         ({"data.path": ["a.csv", "b.csv"]}, "read the same table"),
-        ({"preprocess.3.step": ["log"]}, "no place for"),
+        ({"algorithm.method.name": ["log"]}, "no place for"),
         ({"algorithm.random_state": list(range(201))}, "the limit is 200"),
     ],
 )

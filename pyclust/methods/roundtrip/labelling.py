@@ -36,7 +36,10 @@ def label_nodes(
     options: RoundTripOptions,
 ) -> Labelling:
     labels = partition.labels.copy()
-    medians = pd.Series(radii).groupby(labels).median().reindex(range(labels.max() + 1))
+    # A refinement may name a cluster that ended without rows.
+    named = [labels, *(it for each in partition.refinements for it in (each.labels, each.among))]
+    count = max(each.max(initial=NOISE) for each in named) + 1
+    medians = pd.Series(radii).groupby(labels).median().reindex(range(count))
     noise = NoiseRule(
         usual_radii=np.fmax(medians.fillna(medians.median()).to_numpy(float), _LEAST_RADIUS),
         factor=options.noise_factor,
