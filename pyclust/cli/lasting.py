@@ -12,7 +12,7 @@ from pyclust.workflow.ui import stopped_early, ui_server
 
 
 def show_ui(port: int) -> None:
-    with ui_server(port) as (address, process):
+    with ui_server(port, _say_waiting) as (address, process):
         if process is None:
             print(f"The UI is up already, at {address}")
             return
@@ -20,6 +20,10 @@ def show_ui(port: int) -> None:
             print(f"The UI is at {address}\nCtrl-C stops it.", flush=True)
             process.wait()
             raise stopped_early()
+
+
+def _say_waiting() -> None:
+    print("Waiting for the runs and served specs that use it. Ctrl-C stops it now.", flush=True)
 
 
 def serve_spec(
@@ -32,7 +36,7 @@ def serve_spec(
     folder = printable(str(Path("runs", name).resolve()))
 
     with ExitStack() as stack:
-        address = None if server else stack.enter_context(ui_server(port))[0]
+        address = None if server else stack.enter_context(ui_server(port, _say_waiting))[0]
         stack.enter_context(named_server(server) if server else local_server())
 
         def announce(deployment: str) -> None:

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from prefect import artifacts, get_run_logger
 from prefect.runtime import flow_run
+from prefect.settings.context import temporary_settings
 
 from pyclust.base.execution import watching_progress
 from pyclust.base.wording import printable
@@ -107,7 +108,8 @@ def progress_published() -> Iterator[None]:
 def _optional() -> Iterator[None]:
     """The run folder is the record, so a server that refuses an artifact does not fail the run."""
     try:
-        yield
+        with temporary_settings({"client.max_retries": 0}):
+            yield
     except httpx.HTTPError as error:
         logging.getLogger("prefect.pyclust").warning("An artifact was not saved: %s", error)
 

@@ -11,16 +11,18 @@ from prefect.settings.context import temporary_settings
 
 from pyclust.base.errors import InputError
 from pyclust.workflow.own_server import STARTUP_SECONDS, call_deaf_to_ctrl_c, own_settings
-from pyclust.workflow.ui import running_address
+from pyclust.workflow.ui import kept_up
 
 
 @contextmanager
 def local_server() -> Iterator[None]:
     """That of `pyclust ui` while it is up, and else an embedded one on the same database."""
-    with temporary_settings(own_settings()):
-        address = running_address()
-        with _reporting_to(f"{address}/api" if address else _start_embedded()):
-            yield
+    with (
+        temporary_settings(own_settings()),
+        kept_up() as address,
+        _reporting_to(f"{address}/api" if address else _start_embedded()),
+    ):
+        yield
 
 
 def _start_embedded() -> str:

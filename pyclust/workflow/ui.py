@@ -1,7 +1,8 @@
 """The lasting server with Prefect's UI. There is at most one per PYCLUST_HOME.
 
 It holds a lock on a file that has its address. The lock ends with the process, however that ends,
-so a run never takes another program on that port for the server.
+so a run never takes another program on that port for the server. Runs that report to it share the
+lock on a second file, and it does not stop before they let go.
 """
 
 import fcntl
@@ -10,7 +11,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +24,7 @@ from pyclust.base.errors import InputError
 from pyclust.workflow.own_server import STARTUP_SECONDS, call_deaf_to_ctrl_c, own_settings
 from pyclust.workflow.privacy import LOOPBACK, prefect_home
 
+_ADDRESS, _USERS = "ui-address", "ui-users"
 _SECONDS_TO_STOP = 20
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -30,7 +32,7 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 def running_address() -> str | None:
     """Such as http://127.0.0.1:4200. Waits for a server that is starting or stopping."""
     deadline = time.monotonic() + STARTUP_SECONDS
-    with _address_file() as file:
+    with _home_file(_ADDRESS) as file:
         while not _lock(file, fcntl.LOCK_SH):
             file.seek(0)
             if (address := file.read()) and _listens(address):
@@ -42,9 +44,21 @@ def running_address() -> str | None:
 
 
 @contextmanager
-def ui_server(port: int) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
+def kept_up() -> Iterator[str | None]:
+    """Gives the address, if the server is up."""
+    with _home_file(_USERS) as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        if not (address := running_address()):
+            users.close()
+        yield address
+
+
+@contextmanager
+def ui_server(
+    port: int, on_wait: Callable[[], None]
+) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]:
     """Gives its address and its process. One that is up already is left alone, and gives None."""
-    with _address_file() as file:
+    with _home_file(_ADDRESS) as file:
         while not (address := running_address()) and not _lock(file, fcntl.LOCK_EX):
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         process = None if address else _start(port, file)
@@ -54,16 +68,16 @@ def ui_server(port: int) -> Iterator[tuple[str, subprocess.Popen[bytes] | None]]
         yield address, process
     finally:
         if process:
-            _stop(process)
+            _stop(process, on_wait)
 
 
 def stopped_early() -> InputError:
     return InputError(f"The Prefect server stopped. Its log is {_log()}.")
 
 
-def _address_file() -> IO[str]:
+def _home_file(name: str) -> IO[str]:
     prefect_home().mkdir(parents=True, exist_ok=True)
-    return (prefect_home() / "ui-address").open("a+")
+    return (prefect_home() / name).open("a+")
 
 
 def _log() -> Path:
@@ -127,8 +141,12 @@ def _start(port: int, locked: IO[str]) -> subprocess.Popen[bytes]:
         )
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    with process:
+def _stop(process: subprocess.Popen[bytes], on_wait: Callable[[], None]) -> None:
+    with _home_file(_USERS) as users, process:
+        if process.poll() is None and not _lock(users, fcntl.LOCK_EX):
+            with suppress(KeyboardInterrupt):
+                on_wait()
+                fcntl.flock(users, fcntl.LOCK_EX)
         process.terminate()
         with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
             process.wait(_SECONDS_TO_STOP)

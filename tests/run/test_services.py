@@ -14,7 +14,7 @@ from browser import needs_chromium, opened
 from playwright.sync_api import expect
 from services import eventually, lasting
 
-from pyclust.workflow.ui import running_address
+from pyclust.workflow.ui import kept_up, running_address
 
 TABLE, _ = generated.mixed(300, numbers=3, categories=1, clusters=2)
 
@@ -99,6 +99,16 @@ def test_the_ui_shows_earlier_runs_and_serves_later_ones(write_spec):
         assert command("ui", "--port", "0") == f"The UI is up already, at {address}\n"
         assert httpx.get(f"{address}/api/health", headers={"Host": "a.test"}).status_code == 400
         stops_cleanly(process, signal.SIGINT)
+
+
+@pytest.mark.slow
+def test_a_stopped_server_waits_for_a_run():
+    with lasting("ui") as (process, address):
+        with kept_up():
+            process.terminate()
+            assert any(line.startswith("Waiting for the runs") for line in process.stdout)
+            assert listed(address, "flow_runs") == []
+        assert process.wait(60) == 0
 
 
 @pytest.mark.slow
