@@ -202,6 +202,7 @@ def search_mixtures(
     fewest: int,
     most: int,
     shapes: Sequence[Shape],
+    leading_columns: Sequence[int],
     workers: Workers,
     /,
 ) -> list[tuple[Shape, _Fields, float, float]]: ...

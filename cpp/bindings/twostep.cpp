@@ -55,17 +55,20 @@ py::dict assign(const CodedTable& table, py::handle clusters, bool euclidean, co
 
 py::list search(const CodedTable& table, const Vector& weights, const Vector& variance_floors,
                 const Vector& level_shares, Index fewest, Index most,
-                const std::vector<Shape>& shapes, Workers& workers) {
+                const std::vector<Shape>& shapes, const std::vector<Index>& leading_columns,
+                Workers& workers) {
     require(weights.size() == table.view.rows && weights.size() > 0 && weights.minCoeff() > 0,
             "rows, with a positive weight each");
     require(variance_floors.size() == table.number_count(), "a floor per numeric column");
     require(level_shares.size() == table.coding.slot_count, "a share per slot");
     require(0 < fewest && fewest <= most, "a range of cluster counts");
+    for (const Index column : leading_columns)
+        require(0 <= column && column < table.number_count(), "numeric columns to lead");
     const auto solutions = without_gil([&] {
         return search_mixtures(
             WeightedRows(table, weights),
             {.variance_floors = variance_floors, .level_rows = level_shares, .column_starts = {}},
-            {fewest, most, shapes}, workers);
+            {fewest, most, shapes, leading_columns}, workers);
     });
     py::list result;
     for (const Solution& solution : solutions) {

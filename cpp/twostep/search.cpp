@@ -12,7 +12,8 @@ namespace {
 
 constexpr int trial_iterations = 10;
 constexpr int final_iterations = 100;
-constexpr Index hierarchy_count = 2;
+constexpr Index most_hierarchies = 3;
+constexpr double drowning_variance = 1e4;  // beside it, a column's own differences vanish
 
 Hierarchy build_hierarchy(const WeightedRows& rows, const Metric& metric, Index most_clusters,
                           Workers& workers) {
@@ -28,19 +29,26 @@ Hierarchy build_hierarchy(const WeightedRows& rows, const Metric& metric, Index 
     return {tree.entries(), metric, workers};
 }
 
-using Hierarchies = std::array<std::unique_ptr<Hierarchy>, hierarchy_count>;
+using Hierarchies = std::vector<std::unique_ptr<Hierarchy>>;
 
-Hierarchies build_hierarchies(const WeightedRows& rows, const Priors& priors, Index most_clusters,
-                              Workers& workers) {
-    const std::array<Metric, hierarchy_count> metrics{
+Hierarchies build_hierarchies(const WeightedRows& rows, const Priors& priors,
+                              const SearchOptions& options, Workers& workers) {
+    std::vector<Metric> metrics{
         Metric{.added_variances = Vector::Ones(rows.number_count), .slot_count = rows.slot_count},
         Metric{.added_variances = priors.variance_floors,
                .slot_count = rows.slot_count,
                .category_weight = 0.1}};
-    Hierarchies hierarchies;
-    workers.for_each(hierarchy_count, [&](Index i) {
-        hierarchies[i] =
-            std::make_unique<Hierarchy>(build_hierarchy(rows, metrics[i], most_clusters, workers));
+    if (!options.leading_columns.empty()) {
+        Vector variances = Vector::Constant(rows.number_count, drowning_variance);
+        variances(options.leading_columns) = priors.variance_floors(options.leading_columns);
+        metrics.push_back({.added_variances = variances,
+                           .slot_count = rows.slot_count,
+                           .category_weight = 1 / drowning_variance});
+    }
+    Hierarchies hierarchies(metrics.size());
+    workers.for_each(std::ssize(metrics), [&](Index i) {
+        hierarchies[i] = std::make_unique<Hierarchy>(
+            build_hierarchy(rows, metrics[i], options.most_clusters, workers));
     });
     return hierarchies;
 }
@@ -85,14 +93,15 @@ class Descent {
     Em engine_;
     Shape shape_;
     Workers& workers_;
-    std::vector<std::array<MixtureFit, hierarchy_count + 1>> starts_;
+    std::vector<std::array<MixtureFit, most_hierarchies + 1>> starts_;
 };
 
 }  // namespace
 
 std::vector<Solution> search_mixtures(const WeightedRows& rows, const Priors& priors,
                                       const SearchOptions& options, Workers& workers) {
-    const Hierarchies hierarchies = build_hierarchies(rows, priors, options.most_clusters, workers);
+    const Hierarchies hierarchies = build_hierarchies(rows, priors, options, workers);
+    const Index hierarchy_count = std::ssize(hierarchies);
     const Index entries = std::max(hierarchies[0]->entry_count(), hierarchies[1]->entry_count());
     const Index most = std::min(options.most_clusters, entries);
     const Index steps = most - std::min(options.fewest_clusters, most) + 1;

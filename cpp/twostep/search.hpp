@@ -16,6 +16,8 @@ struct SearchOptions {
     Index fewest_clusters = 1;
     Index most_clusters = 16;
     std::vector<Shape> shapes;
+    // If any, a further hierarchy goes by these numeric columns alone.
+    std::vector<Index> leading_columns;
 };
 
 struct Solution {

@@ -1,6 +1,6 @@
 """The borders between neighbouring segments, and what parts the segments at each.
 
-Each function gives a line per pair of neighbours. `parting` runs from 0, for no sign of a gap, to 1.
+They come as a line per pair of neighbours. `parting` runs from 0, for no sign of a gap, to 1.
 """
 
 from itertools import combinations
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from pyclust.base.arrays import Floats, Integers
+from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.evaluate.category_gaps import CategoryGaps
 from pyclust.evaluate.graph_gaps import GraphGaps
 from pyclust.evaluate.number_gaps import NumberGaps
@@ -17,12 +17,13 @@ from pyclust.methods.clustering import NOISE, relabel
 from pyclust.methods.gaps.continuum import Continuum
 from pyclust.methods.gaps.measure import Measure
 from pyclust.methods.neighbors.cloud import Cloud
-from pyclust.table.columns import Table
+from pyclust.table.columns import Numbers, Table
 
 GAP, DIP = 0.5, 0.2  # the least parting of each
 _LEAST_ROWS = 5  # a smaller segment is a few stray rows, and has no borders
 _COLUMNS = ["cluster", "neighbor", "parting", "parted_by", "main_column"]
 _NEIGHBORS_TESTED = 4
+_LEAST_SIDE_SHARE = 0.05
 
 
 def borders_in_table(table: Table, labels: Integers, weights: Floats, seed: int) -> pd.DataFrame:
@@ -30,10 +31,7 @@ def borders_in_table(table: Table, labels: Integers, weights: Floats, seed: int)
     tested, labels = _large_enough(labels)
     if (count := len(tested)) < 2:
         return pd.DataFrame(columns=_COLUMNS)
-    measured = {
-        name: (column, Measure.of(column, _LEAST_ROWS, may_log=True))
-        for name, column in table.numbers.items()
-    }
+    measured = _measured(table)
     continuum = Continuum.of(measured, table.rows, _LEAST_ROWS, count, seed)
     numbers = NumberGaps.of(
         continuum, labels, weights[[*tested, NOISE]], np.random.default_rng(seed)
@@ -62,7 +60,7 @@ def borders_in_table(table: Table, labels: Integers, weights: Floats, seed: int)
 
 
 def borders_in_cloud(cloud: Cloud, labels: Integers) -> pd.DataFrame:
-    """Without columns there is only the graph. Each segment is paired with the least parted ones."""
+    """Without columns there is only the graph. The least parted pairs connect all."""
     tested, labels = _large_enough(labels)
     if len(tested) < 2:
         return pd.DataFrame(columns=_COLUMNS)
@@ -72,6 +70,21 @@ def borders_in_cloud(cloud: Cloud, labels: Integers) -> pd.DataFrame:
         partings[pair] = GAP * graph.parts(*pair)
     pairs = np.argwhere(_spanning_tree(partings + partings.T)).tolist()
     return _table({(a, b): (partings[a, b], "graph", "") for a, b in pairs if a < b}, tested)
+
+
+def column_with_gap(table: Table, seed: int) -> str | None:
+    """The one with the deepest, if any column parts the rows by itself."""
+    least_rows = max(_LEAST_ROWS, round(_LEAST_SIDE_SHARE * table.rows))
+    continuum = Continuum.of(_measured(table), table.rows, least_rows, len(table.columns), seed)
+    depths = 1 - continuum.valleys(np.arange(table.rows, dtype=np.int32))[:, 0]
+    return continuum.names[depths.argmax()] if depths.max(initial=0) >= GAP else None
+
+
+def _measured(table: Table) -> dict[str, tuple[Numbers, Measure]]:
+    return {
+        name: (column, Measure.of(column, _LEAST_ROWS, may_log=True))
+        for name, column in table.numbers.items()
+    }
 
 
 def _large_enough(labels: Integers) -> tuple[Integers, Integers]:
@@ -94,7 +107,7 @@ def _neighbors(divergences: Floats) -> list[tuple[int, int]]:
     ]
 
 
-def _spanning_tree(lengths: Floats) -> Floats:
+def _spanning_tree(lengths: Floats) -> Flags:
     tree = minimum_spanning_tree(lengths + 1).toarray()  # to SciPy, 0 is no edge
     return tree + tree.T > 0
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pyclust.base.wording import counted, listed
-from pyclust.evaluate.borders import GAP, borders_in_cloud, borders_in_table
+from pyclust.evaluate.borders import GAP, borders_in_cloud, borders_in_table, column_with_gap
 from pyclust.evaluate.reference import Reference
 from pyclust.evaluate.separation import Separation
 from pyclust.evaluate.specimen import Specimen, TableSpecimen
 from pyclust.evaluate.stability import Trial
-from pyclust.evaluate.verdict import Verdict, groups_at, judge
+from pyclust.evaluate.verdict import Verdict, groups_at, judge, missed_gap
 
 _DISSOLVED = 0.5  # Hennig's mark for a mean Jaccard index
 _SILHOUETTE_BY_CHANCE = 0.02  # by which two shufflings differ
@@ -53,7 +53,7 @@ class Evidence:
         is_tested = segments.index.isin([*borders["cluster"], *borders["neighbor"]])
         segments["is_apart"] = is_tested & (np.bincount(groups)[groups] == 1)
         return cls(
-            judge(borders, count, _beats_shuffled(measures)),
+            _verdict(specimen, borders, measures),
             segments.reindex(columns=_SEGMENT_COLUMNS).astype({"nearest": "Int64"}),
             borders,
             measures.dropna(subset="value").rename_axis("measure"),
@@ -104,6 +104,14 @@ def _baseline(trials: Sequence[Trial]) -> pd.Series:
         if each.kind == "shuffled"
     ]
     return pd.DataFrame(lines, dtype=float).mean()
+
+
+def _verdict(specimen: Specimen, borders: pd.DataFrame, measures: pd.DataFrame) -> Verdict:
+    verdict = judge(borders, specimen.count, _beats_shuffled(measures))
+    if verdict.level == "none" and isinstance(specimen, TableSpecimen):
+        column = column_with_gap(specimen.as_read, specimen.method.seed)
+        return missed_gap(column) if column else verdict
+    return verdict
 
 
 def _beats_shuffled(measures: pd.DataFrame) -> bool | None:

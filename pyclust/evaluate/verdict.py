@@ -58,6 +58,14 @@ def judge(borders: pd.DataFrame, count: int, beats_shuffled: bool | None) -> Ver
     )
 
 
+def missed_gap(column: str) -> Verdict:
+    return Verdict(
+        "weak",
+        f"Column '{column}' has a real gap, but these segments do not follow it: try "
+        "`method: recursive` with `n_clusters: auto`.",
+    )
+
+
 def _cause(borders: pd.DataFrame) -> str:
     causes = set(borders["parted_by"][borders["parting"] >= GAP])
     if "categories" not in causes:

@@ -20,7 +20,7 @@ ROWS = replace(random_rows(700, 4, 2), weights=np.random.default_rng(0).uniform(
 
 def search(shapes, fewest, most, rows=ROWS, floors=FLOORS, level_shares=LEVEL_SHARES):
     found = _core.search_mixtures(
-        rows.view(), rows.weights, floors, level_shares, fewest, most, shapes, workers("")
+        rows.view(), rows.weights, floors, level_shares, fewest, most, shapes, [], workers("")
     )
     return [
         (Mixture(**fields), log_likelihood, overlap) for _, fields, log_likelihood, overlap in found

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import agreement
 from sklearn.datasets import make_circles
 from structured import GROUPED, blobs
 from structureless import FAMILIES
@@ -93,3 +94,20 @@ def test_rings_are_clear_though_no_straight_line_parts_them(write_spec):
     points, _ = make_circles(800, noise=0.04, factor=0.4, random_state=0)
     spec = write_spec(pd.DataFrame(points, columns=["x", "y"]), algorithm={"method": "roundtrip"})
     assert pyclust.run(spec, direct=True).summary["verdict"] == "clear"
+
+
+@pytest.mark.parametrize("method", [pyclust.TwoStep, pyclust.RecursiveTree])
+@pytest.mark.parametrize("n_clusters", ["auto", 4])
+def test_groups_in_one_of_many_columns_are_found(method, n_clusters):
+    table, truth = GROUPED["one column"](np.random.default_rng(0), 1500, 20, 4)
+    assert agreement(truth, method(n_clusters=n_clusters).fit_predict(table)) > 0.98
+
+
+def test_a_gap_that_the_segments_miss_is_pointed_out(write_spec):
+    table, _ = GROUPED["one column"](np.random.default_rng(0), 600, 3, 2)
+    spec = write_spec(table.add_prefix("x"), algorithm={"method": "mcdc"})
+    summary = pyclust.run(spec, direct=True).summary
+    assert (summary["verdict"], "'x0' has a real gap" in summary["verdict_reason"]) == (
+        "weak",
+        True,
+    )

@@ -9,6 +9,7 @@ import pytest
 import yaml
 from helpers import agreement
 from sklearn import datasets
+from structureless import FAMILIES
 
 from pyclust import PyclustWarning, RoundTripKNN, graph
 
@@ -252,3 +253,13 @@ def test_min_cluster_size_counts_rows_and_binds_a_count():
         assert RoundTripKNN(n_clusters=50, min_cluster_size=100).fit(X).n_clusters_ == 3
     with pytest.warns(PyclustWarning, match="Lower min_cluster_size or core_order"):
         assert RoundTripKNN(core_order=30, trim=3).fit_predict(np.r_[X, [[1e4, 0]]])[-1] == -1
+
+
+@pytest.mark.filterwarnings("ignore::pyclust.PyclustWarning")
+@pytest.mark.parametrize("seed", range(3, 40, 4))
+def test_a_forced_count_on_piles_of_counts(seed):
+    random = np.random.default_rng([seed, 7])
+    shape = random.choice([400, 1500, 5000]), random.choice([2, 5, 20])
+    model = RoundTripKNN(n_clusters=int(random.integers(2, 7)))
+    table = pd.DataFrame(FAMILIES["poisson"](random, shape))
+    assert np.array_equal(model.fit_predict(table), model.predict(table))

@@ -19,6 +19,7 @@ _WHY_ONE_LEAF: dict[Stop | None, str] = {
     "size": "There are too few rows for two leaves of the least size.",
 }
 _LEAST_BEND = 0.05  # of the variance: a count that adds less is not ranked
+_LEAST_KEPT_TOGETHER = 0.85
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,30 @@ def grow_to_count(search: Search, evidence: Evidence, options: RecursiveOptions)
         leaves, reason = _suggest(explained, len(natural.leaves()), options.gain_threshold)
         beam = beam_for(leaves)
     root = search.sample.branch(search.best_tree(beam, natural.for_core()))
-    root.mark_depth(beam.limits.depth)
+    if not options.max_depth and any(each.stop == "depth" for each in natural.leaves()):
+        natural = evidence.grow(max(len(root.leaves()) - 1, 1))  # groups in a row need the depth
+    if _are_missed_groups(natural, root, search):
+        root = search.sample.branch(natural.for_core())
+        reason += " Tests found gaps between exactly so many groups."
+    else:
+        root.mark_depth(beam.limits.depth)
     return Grown(root, explained, reason)
+
+
+def _are_missed_groups(natural: Branch, best: Branch, search: Search) -> bool:
+    """Whether gaps part as many groups as the best tree has leaves, and that tree cuts across them.
+
+    A gap in one of many columns explains less variance than halving the others does.
+    """
+    splits = [each for each in natural.walk() if each.children]
+    if len(splits) + 1 != len(best.leaves()) or any(each.kind != "gap" for each in splits):
+        return False
+    groups = search.sample.branch(natural.for_core()).leaves()
+    kept_together = sum(
+        max(np.isin(group.rows, leaf.rows, kind="table").sum() for leaf in best.leaves())
+        for group in groups
+    )
+    return bool(kept_together < _LEAST_KEPT_TOGETHER * len(best.rows))
 
 
 def _curve(search: Search, beam: Beam) -> dict[int, float]:

@@ -9,6 +9,7 @@ from pyclust.methods.clustering import CountChoice
 from pyclust.methods.mixture import Mixture
 from pyclust.methods.twostep.body import SMALLEST_GROUP, Body, find_body
 from pyclust.methods.twostep.count import choose_by_jump, choose_minimum, with_jumps
+from pyclust.methods.twostep.leading import leading_columns
 from pyclust.methods.twostep.model import Fit
 from pyclust.methods.twostep.options import TwoStepOptions
 from pyclust.methods.twostep.rare import RareGroup, add_groups, find_misfits, find_rare_groups
@@ -64,6 +65,7 @@ def _fit_body(
         variance_floors=body.variance_floors,
         level_shares=body.level_shares,
         criterion=options.criterion,
+        leading_columns=leading_columns(body, options.seed),
     )
     table = with_jumps(search.criteria, options.criterion, search.cost_of_cluster)
     if count:

@@ -1,5 +1,6 @@
 """The best mixture for each cluster count in a range, from the core's search."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,7 @@ def search_mixtures(
     level_shares: Floats,
     criterion: str = "bic",
     tied: bool = True,
+    leading_columns: Sequence[int] = (),
 ) -> Search:
     """The weights of `rows` are their evidence. Counts above the distinct rows are lowered."""
     numbers = rows.numbers.shape[1]
@@ -48,6 +50,7 @@ def search_mixtures(
         counts[0],
         counts[-1],
         shapes,
+        leading_columns,
         workers("Fitting mixtures"),
     )
     columns: Any = map(np.array, zip(*solutions, strict=True))
