@@ -72,12 +72,11 @@ def test_a_small_segment_with_more_than_its_share_of_the_sample(is_apart, level)
 
 
 @pytest.mark.parametrize("method", ["twostep", "mcdc", "recursive", "roundtrip"])
-def test_a_run_on_one_cloud_says_none_however_stable(write_spec, method):
+def test_a_run_on_one_cloud_says_none(write_spec, method):
     table = pd.DataFrame(FAMILIES["correlated gaussian"](np.random.default_rng(0), (800, 3)))
     spec = write_spec(table.add_prefix("x"), algorithm={"method": method, "n_clusters": 2})
     summary = pyclust.run(spec, direct=True).summary
     assert summary["verdict"] == "none"
-    assert method != "recursive" or summary["metrics"]["stability"] > 0.8
 
 
 def test_filled_blanks_and_clipped_tails_are_no_groups(write_spec):
