@@ -26,7 +26,7 @@ def test_each_mode_finds_separate_groups_and_their_count(mode):
     table, truth = generated.numeric(2000, 5, clusters=3, spread=6, seed=1)
     model = TwoStep(mode=mode, max_clusters=6).fit(table)
     assert agreement(truth, model.labels_) == 1
-    assert model.criteria_.index[-1] == 6
+    assert model.criteria_.index[-1] == (10 if mode == "gmm" else 15)  # beyond the range too
     assert model.criteria_["bic"][3] < model.criteria_["bic"][2]
     assert model.predict_proba(table).argmax(axis=1).tolist() == model.labels_.tolist()
 
@@ -170,7 +170,7 @@ def test_mistakes_are_named(options, table, message):
 
 def test_reaching_max_clusters_is_reported():
     with pytest.warns(PyclustWarning, match="Raise max_clusters"):
-        TwoStep().fit(generated.numeric(4000, clusters=25, spread=6)[0])
+        TwoStep(count_rule="minimum").fit(generated.numeric(4000, clusters=25, spread=6)[0])
 
 
 def test_classic_names_a_small_tree_as_the_cause_of_too_few_clusters():
