@@ -1,8 +1,13 @@
 """The steps of a run that say what the segments mean."""
 
+import numpy as np
+
 from pyclust.evaluate.assumptions import assumption_warnings
+from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.meaning import dominance_warnings
+from pyclust.explain.names import final_names, unused_pins
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
 from pyclust.explain.rules import Rules
@@ -10,6 +15,7 @@ from pyclust.methods.mcdc.method import McdcClustering
 from pyclust.methods.recursive.method import RecursiveClustering
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.inputs import column_report
+from pyclust.pipeline.meaning import find_meaning
 from pyclust.pipeline.source import of_kept_rows
 from pyclust.report.content import ReportContent
 
@@ -22,7 +28,11 @@ def find_rules(fit: Fit) -> Rules:
 
 
 def explain(
-    fit: Fit, evidence: Evidence, graph: GraphFindings | None, rules: Rules | None
+    fit: Fit,
+    evidence: Evidence,
+    comparison: Comparison | None,
+    graph: GraphFindings | None,
+    rules: Rules | None,
 ) -> ReportContent:
     spec_file, source, prepared, clustering = (
         fit.spec_file,
@@ -31,33 +41,39 @@ def explain(
         fit.clustering,
     )
     spec, model = spec_file.spec, clustering.model
-    (table,) = prepared.shown
     nesting = None
     if isinstance(clustering, McdcClustering):
         nesting = Nesting.of(
             clustering, prepared.inputs.whole(), of_kept_rows(source.ids, prepared)
         )
+    segments = prepared.shown.summarise_groups([clustering.labels], model.n_clusters)
+    meaning, suggested = find_meaning(fit, segments, graph)
+    numbers = np.arange(model.n_clusters)
+    roster = final_names(suggested, numbers, spec.names)
     return ReportContent(
         title=spec.report.title or spec.name,
+        options=spec.report,
         source=spec_file.source_name,
         method=fit.method.description,
-        table=table,
         labels=clustering.labels,
         outliers=int(fit.assignment.outliers.sum()),
         clustering=clustering,
-        profiles=Profiles.of(
-            prepared.shown, [clustering.labels], model.n_clusters, len(source.frame)
-        ),
+        profiles=Profiles(segments, prepared.shown.summary, len(source.frame), roster),
+        meaning=meaning,
         described=prepared.described,
         columns=column_report(
             spec_file, source, prepared, model.treatments(prepared.inputs.summary)
         ),
         warnings=[
             *_warnings(fit),
+            *dominance_warnings(clustering.importance, meaning.input_facts),
+            *unused_pins(numbers, spec.names),
             *evidence.warnings,
+            *(comparison.warnings if comparison else ()),
             *(graph.warnings if graph else ()),
         ],
         evidence=evidence,
+        comparison=comparison,
         graph=graph,
         nesting=nesting,
         rules=rules,
