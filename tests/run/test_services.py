@@ -70,9 +70,10 @@ def test_the_ui_shows_earlier_runs_and_serves_later_ones(write_spec):
     command("run", write_spec(TABLE, names={0: "Regulars"}))
     with lasting("ui") as (process, address):
         [run] = listed(address, "flow_runs")
+        assert run["name"] == "spec.yaml"
         with opened(f"{address}/runs/flow-run/{run['id']}") as tab:
             page = tab.page
-            expect(page.get_by_text("Started: fit")).to_be_visible()
+            expect(page.get_by_text("Started: fit", exact=True)).to_be_visible()
             page.get_by_role("tab", name="Task Runs").click()
             for step in ("read", "fit", "save"):
                 expect(page.get_by_role("link", name=step, exact=True)).to_be_visible()
@@ -121,6 +122,7 @@ def test_a_served_spec_runs_from_its_schedule_and_has_a_form(write_spec, stop):
             seconds=240,
         )
         assert run["auto_scheduled"]
+        assert any("3 segments in 300 rows" in line for line in process.stdout)
         assert '"n_clusters": 3' in next(Path("runs/test").glob("2*/summary.json")).read_text()
         stops_cleanly(process, stop)
     with lasting("ui") as (_, address):
