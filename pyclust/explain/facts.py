@@ -6,7 +6,7 @@ statistic, so that numbers and categories are on one scale and extreme values co
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -70,6 +70,24 @@ class FactFinder:
             for place, (label, least) in enumerate(zip(labels, self._least(chosen), strict=True))
         ]
 
+    def outcomes(self) -> list[list[Fact]]:
+        """The same for all segments, except that each has its rate of every flag, such as churn.
+
+        These are compared from one segment to the next, so they always count the yeses.
+        """
+        segments, overall = self.sample.segments, self.sample.overall
+        flags = {name: yes for name in self.columns if (yes := self.words.yes_level(name))}
+        others = replace(self, columns=[name for name in self.columns if name not in flags])
+        found = others.facts(range(len(segments.rows)))
+        for name, yes in reversed(list(flags.items())[:MOST_FACTS]):
+            column = segments.categories[name]
+            yeses = column.counts[:, column.levels.index(yes)]
+            gaps = _gaps(np.column_stack([yeses, segments.rows - yeses]))[:, 0]
+            words, usual = self.words.levels(name, [yes]), share_of(overall, name, [yes])
+            for facts, share, gap in zip(found, yeses / segments.rows, gaps, strict=True):
+                facts.insert(0, Fact(name, words, words, "share", share, usual, abs(gap)))
+        return [facts[:MOST_FACTS] for facts in found]
+
     def _least(self, labels: Integers) -> Floats:
         rows = np.array([max(len(self.sample.members[label]), 1) for label in labels])
         chance = _CHANCE * np.sqrt(1 / rows + 1 / (rows.sum() - rows))
@@ -82,7 +100,7 @@ class FactFinder:
             name: self.sample.histograms(name, np.unique(spread.quantiles(*_QUANTILES)))
             for name in self.columns
             if name in self.sample.table.numbers
-            and not (spread := self.sample.distribution(name)).empty
+            and not (spread := self.sample.distributions[name]).empty
         }
 
     @cached_property

@@ -38,7 +38,7 @@ class Features:
 
 
 def _number(sample: SegmentSample, name: str) -> Iterator[tuple[str | None, Floats]]:
-    values, spread = sample.values(name), sample.distribution(name)
+    values, spread = sample.values(name), sample.distributions[name]
     if (blanks := np.isnan(values)).any():
         yield BLANK_LEVEL, blanks * _LEVEL_SCALE
     if spread.deviation:

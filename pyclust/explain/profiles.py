@@ -74,7 +74,12 @@ class Profiles:
             else:
                 levels, counts = frequent_levels(self.segments.categories[name], _LEVELS_DESCRIBED)
                 lines = [
-                    ("share", level, rows / self.segments.rows, share_of(self.overall, name, [level]))
+                    (
+                        "share",
+                        level,
+                        rows / self.segments.rows,
+                        share_of(self.overall, name, [level]),
+                    )
                     for level, rows in zip(levels, counts.T, strict=True)
                 ]
             about = {"column": name, "cluster": self.labels}

@@ -54,8 +54,11 @@ class SegmentSample:
     def values(self, name: str) -> Floats:
         return self.table.numbers[name].values.astype(np.float64)
 
-    def distribution(self, name: str) -> Distribution:
-        return Distribution.of(self.values(name), self.weights)
+    @cached_property
+    def distributions(self) -> dict[str, Distribution]:
+        return {
+            name: Distribution.of(self.values(name), self.weights) for name in self.table.numbers
+        }
 
     def histograms(self, name: str, cuts: Floats) -> Floats:
         """Per segment, and last for the unassigned, the estimated rows between the cuts.

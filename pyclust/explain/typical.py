@@ -39,7 +39,9 @@ def most_central(centrality: Floats, labels: Integers, ids: pd.Series, count: in
     nodes = pd.DataFrame({"label": labels, "rank": -centrality.round(12), "id": ids.array})
     nodes = nodes[labels != NOISE]
     near_top = nodes[nodes.groupby("label")["rank"].rank("min") <= count]
-    return np.array(near_top.sort_values(["label", "rank", "id"]).groupby("label").head(count).index)
+    return np.array(
+        near_top.sort_values(["label", "rank", "id"]).groupby("label").head(count).index
+    )
 
 
 def _hashes(table: Table, labels: Integers) -> Integers:

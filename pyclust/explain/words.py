@@ -17,12 +17,20 @@ from pyclust.table.summary import Summary
 Size = Literal["low", "mid", "high"]
 
 _MOST_LETTERS = 28
-_WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
+_SHORT = 16  # letters, within which a level always comes with its column
+_WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z]{2})(?=[A-Z][A-Za-z])")
 _LENGTH = re.compile(r"\b(tenure|duration|length)\b")
+_COUNT = re.compile(r"^(num|n|nr|number|count)( of)? ")
+_UNIT = re.compile(
+    r"^(amt|mnt) |(?<! per)(?<! of)( in)? (days|months|years|mm|cm|km|g|kg|usd|eur)$"
+)
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 _ANSWERS_OF_FLAGS = {"1": True, "y": True, "t": True, "0": False, "n": False, "f": False}
 # Without their column's name, these say nothing.
-_VAGUE = {"high", "medium", "large", "small", "good", "poor", "other", "none", "unknown", "normal"}
+_VAGUE = {
+    *("low", "mid", "medium", "high", "small", "large", "bad", "poor", "fair", "good", "normal"),
+    *("all", "other", "none", "unknown", "yes", "true", "false"),
+}
 _DAY_COUNT = "days_since_"
 
 
@@ -43,13 +51,17 @@ class Words:
         if column.startswith(_DAY_COUNT) and size != "mid":
             event = spoken(column.removeprefix(_DAY_COUNT))
             return f"recent {event}" if size == "low" else f"{event} long ago"
-        noun = spoken(column)
+        noun = spoken(self.dates.get(column, column))
+        plain = _UNIT.sub("", _COUNT.sub("", noun))
         if size == "mid":
-            return f"mid {spoken(self.dates.get(column, column))}"
-        if noun == "age":
+            return f"mid {plain}"
+        if plain == "age":
             return "younger" if size == "low" else "older"
+        if _COUNT.search(noun):
+            few, many = ("fewer", "more") if comparative else ("few", "many")
+            return f"{few if size == 'low' else many} {plain}"
         adjective = {"low": "short", "high": "long"}[size] if _LENGTH.search(noun) else size
-        return f"{adjective}{'er' if comparative else ''} {noun}"
+        return f"{adjective}{'er' if comparative else ''} {plain}"
 
     def near(self, column: str, value: float, tolerance: float) -> str:
         """Such as "bill near 40"."""
@@ -68,13 +80,15 @@ class Words:
         if len(levels) == 1 and (answer := self.answer(column, levels[0])) is not None:
             return _answered(noun, is_yes=answer)
         text = " or ".join(clipped(level, _MOST_LETTERS // len(levels) + 4) for level in levels)
-        return text if all(map(self._stands_alone, levels)) else f"{noun} {text}"
+        is_brief = len(noun) + len(text) < _SHORT
+        if is_brief or not all(map(self._stands_alone, levels)):
+            return f"{noun} {text}"
+        return re.sub("^No ", "no ", text)
 
     def without(self, column: str, level: str) -> str:
         if level == BLANK_LEVEL:
             return f"{spoken(self.dates.get(column, column))} known"
-        text = f"not {clipped(level, _MOST_LETTERS)}"
-        return text if self._stands_alone(level) else f"{spoken(column)} {text}"
+        return f"{spoken(column)} not {clipped(level, _MOST_LETTERS)}"
 
     def answer(self, column: str, level: str) -> bool | None:
         """Whether the level means yes or no, if either."""
@@ -82,10 +96,16 @@ class Words:
         is_flag = len(levels) <= 2 and all(each.lower() in _ANSWERS_OF_FLAGS for each in levels)
         return (_ANSWERS_OF_FLAGS if is_flag else _ANSWERS).get(level.lower())
 
+    def yes_level(self, column: str) -> str | None:
+        """If the column is a flag."""
+        levels = self.overall.categories[column].levels if column in self.overall.categories else []
+        yeses = [level for level in levels if len(levels) <= 2 and self.answer(column, level)]
+        return yeses[0] if yeses else None
+
     def _stands_alone(self, level: str) -> bool:
         if level.lower() in _VAGUE or level == BLANK_LEVEL or any(map(str.isdigit, level)):
             return False
-        is_word = sum(map(str.isalpha, level)) >= (4 if level.isascii() else 2)
+        is_word = sum(map(str.isalpha, level)) >= (3 if level.isascii() else 2)
         return is_word and (self._columns_with[level] == 1 or level.lower().startswith("no "))
 
     @cached_property

@@ -14,7 +14,7 @@ from pyclust.methods.mcdc.method import McdcClustering
 from pyclust.methods.recursive.method import RecursiveClustering
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.inputs import column_report
-from pyclust.pipeline.meaning import find_meaning
+from pyclust.pipeline.meaning import find_meaning, shown_columns
 from pyclust.pipeline.source import of_kept_rows
 from pyclust.report.content import ReportContent
 
@@ -41,8 +41,9 @@ def explain(
         nesting = Nesting.of(
             clustering, prepared.inputs.whole(), of_kept_rows(source.ids, prepared)
         )
-    segments = prepared.shown.summarise_groups([clustering.labels], model.n_clusters)
-    meaning, suggested = find_meaning(fit, segments, graph)
+    shown = shown_columns(fit)
+    segments = shown.summarise_groups([clustering.labels], model.n_clusters)
+    meaning, suggested = find_meaning(fit, shown, segments, graph)
     numbers = np.arange(model.n_clusters)
     roster = final_names(suggested, numbers, spec.names)
     return ReportContent(
@@ -53,7 +54,7 @@ def explain(
         labels=clustering.labels,
         outliers=int(fit.assignment.outliers.sum()),
         clustering=clustering,
-        profiles=Profiles(segments, prepared.shown.summary, len(source.frame), roster),
+        profiles=Profiles(segments, shown.summary, len(source.frame), roster),
         meaning=meaning,
         described=prepared.described,
         columns=column_report(

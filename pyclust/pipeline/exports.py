@@ -51,7 +51,9 @@ def _rule_files(
     return files, notes
 
 
-def _rules_sql(rules: Rules, roster: Roster, model: RunModel, prepared: Prepared, options: Sql) -> str:
+def _rules_sql(
+    rules: Rules, roster: Roster, model: RunModel, prepared: Prepared, options: Sql
+) -> str:
     return to_sql(
         prepared.readable_preparation,
         Scoring([], rules.tree.expression(roster.number)),

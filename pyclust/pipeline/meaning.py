@@ -18,7 +18,9 @@ from pyclust.methods.importance import column_importance
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.source import of_kept_rows
 from pyclust.prepare.preparation import input_name
-from pyclust.table.columns import Column, Numbers
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Column, Numbers, Table
+from pyclust.table.roles import infer_roles
 from pyclust.table.summary import Summary
 from pyclust.table.write import led_by
 
@@ -26,20 +28,28 @@ _MOST_INPUTS, _MOST_DESCRIBED = 200, 40
 _MOST_ID_LETTERS = 32
 
 
+def shown_columns(fit: Fit) -> Batches:
+    """A described column of 0 and 1 is a flag, as an input is."""
+    shown, described = fit.prepared.shown, fit.prepared.described
+    declared = fit.spec_file.spec.data.declared_kinds()
+    return infer_roles(shown.select(described), declared, needed=described).retype(shown)
+
+
 def find_meaning(
-    fit: Fit, segments: Summary, graph: GraphFindings | None
+    fit: Fit, shown: Batches, segments: Summary, graph: GraphFindings | None
 ) -> tuple[Meaning, list[str]]:
-    """And a suggested name by label. `segments` summarises the shown columns."""
+    """And a suggested name by label. `segments` summarises `shown`."""
     prepared, labels = fit.prepared, fit.clustering.labels
     importance = column_importance(segments)
     # Principal components and the like mean nothing to a reader; the columns behind them do.
     inputs = [name for name in importance.index if name in prepared.readable.kinds][:_MOST_INPUTS]
     described = [name for name in importance.index if name in prepared.described][:_MOST_DESCRIBED]
-    shown = prepared.shown.select([*inputs, *described])
-    sample, words = SegmentSample.draw(shown, [labels], segments), _words(fit)
+    shown = shown.select([*inputs, *described])
+    sample, words = SegmentSample.draw(shown, [labels], segments), _words(fit, shown)
     features = Features.of(sample, inputs)
-    finders = FactFinder(sample, words, inputs), FactFinder(sample, words, described)
-    input_facts, described_facts = (each.facts(range(len(segments.rows))) for each in finders)
+    # Nodes have no inputs, but the columns that describe them can name their segments.
+    finder = FactFinder(sample, words, inputs or described)
+    facts = finder.facts(range(len(segments.rows)))
 
     ids, count = of_kept_rows(fit.source.ids, prepared), fit.spec_file.spec.report.typical_rows
     rows: Integers = np.empty(0, int)
@@ -52,22 +62,16 @@ def find_meaning(
         words,
         inputs,
         described,
-        input_facts,
-        described_facts,
-        _typical_rows(fit, words, rows, [*inputs, *described], ids),
+        facts if inputs else [[] for _ in facts],
+        FactFinder(sample, words, described).outcomes(),
+        _typical_rows(fit, shown.whole().take(rows), words, rows, ids),
         SegmentMap.of(sample, features, importance[inputs], words),
     )
-    # Nodes have no inputs, but may be described.
-    names = (
-        suggest_names(input_facts, finders[0])
-        if inputs
-        else suggest_names(described_facts, finders[1])
-    )
+    names = suggest_names(facts, finder)
     return meaning, [name or _plain_name(meaning, label) for label, name in enumerate(names)]
 
 
-def _words(fit: Fit) -> Words:
-    shown = fit.prepared.shown
+def _words(fit: Fit, shown: Batches) -> Words:
     dates = fit.source.frame.select_dtypes(["datetime", "datetimetz"]).columns
     day_counts = {input_name(name, shown.kinds): name for name in dates if name not in shown.kinds}
     return Words(shown.summary, day_counts, fit.prepared.preparation.reference_date)
@@ -88,9 +92,9 @@ def _plain_name(meaning: Meaning, label: int) -> str:
 
 
 def _typical_rows(
-    fit: Fit, words: Words, rows: Integers, names: list[str], ids: pd.Series
+    fit: Fit, table: Table, words: Words, rows: Integers, ids: pd.Series
 ) -> pd.DataFrame:
-    table = fit.prepared.shown.select(names).whole().take(rows)
+    """`table` has just these rows. A date shows as itself, not as its count of days."""
     places = fit.prepared.rows[0][rows] if fit.prepared.rows else rows
     columns = {
         words.dates.get(name, name): fit.source.frame[words.dates[name]].array[places]

@@ -1,8 +1,8 @@
 """The charts that every method has."""
 
-import textwrap
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -33,17 +33,16 @@ def criterion_curve(choice: CountChoice) -> Chart:
 def _draw_criterion(choice: CountChoice, axes: Axes) -> None:
     values = choice.criteria[choice.criterion]
     axes.plot(values.index, values, color=GREY, marker="o", markersize=4, linewidth=1.2)
-    for count, word, fill, lift in (
-        (choice.chosen, "chosen", colour_of(0), 9),
-        (choice.runner_up, "runner-up", "white", -17),
+    for count, word, fill in (
+        (choice.chosen, "chosen", colour_of(0)),
+        (choice.runner_up, "runner-up", "white"),
     ):
         if count is not None and np.isfinite(values[count]):
-            point = (count, values[count])
-            axes.plot(*point, "o", markersize=10, color=colour_of(0), markerfacecolor=fill)
-            axes.annotate(word, point, xytext=(4, lift), textcoords="offset points")
+            axes.plot(count, values[count], "o", ms=10, color=colour_of(0), mfc=fill, label=word)
+    if np.isfinite(values[choice.chosen]):
+        axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), handletextpad=0.1)
     whole_ticks(axes)
     axes.locator_params("y", nbins=5)
-    axes.margins(y=0.12)
     remark = " (lower is better)" if choice.is_cost else ""
     axes.set(xlabel="Segments", ylabel=f"{choice.title}{remark}")
 
@@ -108,5 +107,7 @@ def _draw_map(segment_map: SegmentMap, roster: Roster, axes: Axes) -> None:
 def _axis_label(axis: Axis) -> str:
     if axis.column is not None:
         return clipped(axis.column, _MOST_LETTERS)
-    ends = textwrap.shorten(", ".join(axis.high_end), _MOST_LETTERS, placeholder=" …")
-    return f"{ends}  →"
+    fitting = [
+        text for text in accumulate(axis.high_end, "{}, {}".format) if len(text) <= _MOST_LETTERS
+    ]
+    return f"{fitting[-1]}  →" if fitting else ""

@@ -29,8 +29,7 @@ def number(value: float, spread: float | None = None) -> str:
     decimals = 2 - math.floor(math.log10(spread or abs(value) or 1))
     if decimals > 8 or abs(value) >= 1e15:
         return f"{value:.4g}"
-    separator = "," if abs(value) >= 10_000 else ""  # a year has none
-    return f"{value:z{separator}.{max(decimals, 0)}f}"
+    return f"{value:z,.{max(decimals, 0)}f}"
 
 
 def percent(share: float) -> str:

@@ -9,8 +9,8 @@ from pyclust.explain.meaning import Meaning
 from pyclust.explain.profiles import frequent_levels, share_of
 from pyclust.explain.segment_sample import SegmentSample
 from pyclust.prepare.impute import BLANK_LEVEL
-from pyclust.report.formats import number, percent
-from pyclust.report.phrases import mean_text
+from pyclust.report.formats import percent
+from pyclust.report.phrases import deviation_text, mean_text
 from pyclust.table.summary import Moments
 
 _LEVELS_SHOWN = 4
@@ -41,7 +41,7 @@ def profile_lines(meaning: Meaning, name: str, labels: range) -> list[Line]:
         return _level_lines(meaning, name, labels)
     blanks = (segments.blanks(name) / np.maximum(segments.rows, 1))[labels]
     blank_line = _share_line(BLANK_LEVEL, blanks, overall.blanks(name)[0] / overall.total_rows)
-    if meaning.sample.distribution(name).empty:
+    if meaning.sample.distributions[name].empty:
         return [blank_line]
     line = _number_line(meaning, name, labels)
     return [line, blank_line] if blanks.max() >= _LEAST_BLANK_SHARE else [line]
@@ -61,7 +61,7 @@ def _number_line(meaning: Meaning, name: str, labels: range) -> Line:
         return Cell(
             mean_text(meaning, name, mean),
             heights,
-            f"± {number(moments.deviations[group], spread)}{' d' * (name in meaning.words.dates)}",
+            deviation_text(meaning, name, moments.deviations[group]),
             abs(mean - centre) > _STRIKING_DEVIATIONS * spread,
         )
 
@@ -78,7 +78,7 @@ def _number_line(meaning: Meaning, name: str, labels: range) -> Line:
 
 def _bins(sample: SegmentSample, name: str) -> tuple[float, float, Floats]:
     """The range that is drawn, and its cuts. The two outer bins also have what lies beyond."""
-    spread = sample.distribution(name)
+    spread = sample.distributions[name]
     (low, high), (least, most) = spread.quantiles(_TAIL, 1 - _TAIL), spread.values[[0, -1]]
     if low == high or most - least < 1.5 * (high - low):
         low, high = least, most
@@ -97,7 +97,7 @@ def _level_lines(meaning: Meaning, name: str, labels: range) -> list[Line]:
     shares = counts[labels] / np.maximum(segments.rows[labels, None], 1)
     shown = np.sort(np.argsort(-np.ptp(shares, axis=0), kind="stable")[:_LEVELS_SHOWN])
     if len(levels) == 2:  # one says it all
-        shown = np.array([0 if meaning.words.answer(name, levels[0]) else 1])
+        shown = np.array([0 if levels[0] == meaning.words.yes_level(name) else 1])
     return [
         _share_line(levels[level], shares[:, level], share_of(overall, name, [levels[level]]))
         for level in shown

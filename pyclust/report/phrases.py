@@ -16,8 +16,16 @@ def mean_text(meaning: Meaning, column: str, value: float, *, whole: bool = Fals
     """With the digits that the column's spread warrants. A count of days is its date."""
     if column in meaning.words.dates:
         return meaning.words.date(value)
-    spread = meaning.sample.overall.numbers[column].deviations[0]
-    return number(value, 100 if whole else 3 * spread)
+    moments = meaning.sample.overall.numbers[column]
+    text = number(value, 100 if whole else 3 * moments.deviations[0])
+    could_be_years = moments.minima[0] >= 1700 and moments.maxima[0] <= 2200
+    return text.replace(",", "") if could_be_years else text
+
+
+def deviation_text(meaning: Meaning, column: str, value: float) -> str:
+    if column in meaning.words.dates:
+        return f"± {value:,.0f} d"
+    return f"± {number(value, 3 * meaning.sample.overall.numbers[column].deviations[0])}"
 
 
 def fact_values(meaning: Meaning, fact: Fact) -> tuple[str, str]:

@@ -1,10 +1,12 @@
 """Filling the templates of any page. A page extends `base.html` and uses `macros.html`."""
 
+import re
 from functools import cache
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from pyclust.base.version import __version__
 from pyclust.base.wording import clipped, counted, listed
@@ -29,6 +31,7 @@ def _environment() -> Environment:
     )
     environment.globals["version"] = __version__
     environment.filters.update(
+        breakable=_breakable,
         cell_text=cell_text,
         clipped=clipped,
         colour=colour_of,
@@ -42,3 +45,8 @@ def _environment() -> Environment:
         whole="{:,.0f}".format,
     )
     return environment
+
+
+def _breakable(name: str) -> Markup:
+    """A line may break between the words of MonthlyCharges or monthly_charges."""
+    return Markup("<wbr>").join(re.split(r"(?<=_)|(?<=[a-z])(?=[A-Z])", name))

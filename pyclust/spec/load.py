@@ -196,7 +196,7 @@ def load_spec(path: Path, overrides: Sequence[str] = ()) -> SpecFile:
     if type(version) is int and version > VERSION:
         problem = f"This spec is version {version}, but this pyclust reads up to {VERSION}."
         raise origin.error(("version",), f"{problem} Upgrade pyclust.")
-    
+
     with origin.blaming("sweep"):
         lists = read_sweep(values.pop("sweep", None) or {})
         # A value that was set for this run is no longer swept.

@@ -91,7 +91,9 @@ class Spec(Settings):
     preprocess: list[AnyStep] = Field(
         [], description="Steps that change the input columns, in order."
     )
-    algorithm: Annotated[TwoStep | RoundTrip | Mcdc | Recursive | Auto, Field(discriminator="method")]
+    algorithm: Annotated[
+        TwoStep | RoundTrip | Mcdc | Recursive | Auto, Field(discriminator="method")
+    ]
     sweep: dict[str, Any] = Field(
         {},
         description="Values to try for settings, such as `{algorithm.n_clusters: [3, 4, 5]}`. "
