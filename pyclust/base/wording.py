@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import accumulate
+from unicodedata import east_asian_width
 
 
 def counted(count: float, noun: str) -> str:
@@ -32,6 +34,14 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
+def width_of(text: str) -> int:
+    """In Latin letters. One of an East Asian script is as wide as two."""
+    return len(text) + sum(east_asian_width(letter) in "WF" for letter in text)
+
+
 def clipped(text: str, most: int) -> str:
-    """Printable, and of at most so many letters."""
-    return printable(text if len(text) <= most else f"{text[: most - 1].rstrip()}…")
+    """Printable, and no wider than so many letters."""
+    if width_of(text[: most + 1]) <= most:
+        return printable(text)
+    fitting = sum(width < most for width in accumulate(map(width_of, text[:most])))
+    return printable(f"{text[:fitting].rstrip()}…")

@@ -61,7 +61,7 @@ class FactFinder:
                 name = self.columns[index]
                 found = [*self._level_facts(name, label, levels[name][place])]
                 if name in bins:
-                    found += self._size_facts(name, label, bins[name][place])
+                    found += self._size_facts(name, label, chosen, bins[name][place])
                 if found:
                     yield max(found, key=lambda fact: fact.strength)
 
@@ -115,15 +115,19 @@ class FactFinder:
             found[name] = levels, np.column_stack([counts, segments.rows - counts.sum(axis=1)])
         return found
 
-    def _size_facts(self, name: str, label: int, gaps: Floats) -> Iterator[Fact]:
+    def _size_facts(self, name: str, label: int, among: Integers, gaps: Floats) -> Iterator[Fact]:
         moments, overall = self.sample.segments.numbers[name], self.sample.overall.numbers[name]
         if moments.counts[label] < self.sample.segments.rows[label] / 2:
             return
         mean, usual = moments.means[label], overall.means[0]
+        middle = np.average(moments.means[among], weights=moments.counts[among])
         running = gaps.cumsum()
         low, high = running.max(), -running.min()
         # A few extreme rows can pull the mean against the rest, and the fact would look wrong.
-        strengths: dict[Size, float] = {"low": low * (mean < usual), "high": high * (mean > usual)}
+        strengths: dict[Size, float] = {
+            "low": low * (mean < middle),
+            "high": high * (mean > middle),
+        }
         if running.argmin() < running.argmax():
             strengths["mid"] = _CLUMSY * (low + high)
         size = max(strengths, key=strengths.__getitem__)

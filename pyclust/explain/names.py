@@ -1,10 +1,10 @@
 """A short name for each segment, from its strongest facts. No two are the same."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from pyclust.base.arrays import Integers
-from pyclust.base.wording import listed
+from pyclust.base.wording import listed, width_of
 from pyclust.explain.facts import Fact, FactFinder
 from pyclust.explain.roster import UNASSIGNED, Roster
 
@@ -15,15 +15,18 @@ _LEAST_OF_STRONGEST = 0.6  # a weaker fact would only make the name longer
 def suggest_names(facts: Sequence[Sequence[Fact]], finder: FactFinder) -> list[str]:
     """By label. A name is empty where nothing sets the segment apart."""
     parts = [_parts(each) for each in facts]
-    namesakes = defaultdict(list)
-    for label, each in enumerate(parts):
-        namesakes[frozenset(each.values())].append(label)
-    for labels in namesakes.values():
-        for label, differences in zip(labels, finder.facts(labels), strict=True):
-            if differences:
-                fact = differences[0]
-                kept = [each for each in parts[label].items() if each[0] != fact.column]
-                parts[label] = dict(kept[: _MOST_PARTS - 1]) | {fact.column: fact.exact_words}
+    said = [set(each.values()) for each in parts]
+    differences: dict[tuple[int, ...], list[list[Fact]]] = {}
+    for label, own in enumerate(said):
+        # A name that would fit other segments too gains what tells its own from them.
+        rivals = tuple(
+            it for it, theirs in enumerate(said) if own <= theirs and (own or not theirs)
+        )
+        if rivals not in differences:
+            differences[rivals] = finder.facts(rivals)
+        for fact in differences[rivals][rivals.index(label)][:1]:
+            kept = [each for each in parts[label].items() if each[0] != fact.column]
+            parts[label] = dict(kept[: _MOST_PARTS - 1]) | {fact.column: fact.exact_words}
     return [", ".join(each.values()) for each in parts]
 
 
@@ -31,7 +34,7 @@ def _parts(facts: Sequence[Fact]) -> dict[str, str]:
     """The words of the name, by their column."""
     parts: dict[str, str] = {}
     for fact in facts[:_MOST_PARTS]:
-        is_long = len(", ".join([*parts.values(), fact.words])) > _MOST_LETTERS
+        is_long = width_of(", ".join([*parts.values(), fact.words])) > _MOST_LETTERS
         if parts and (is_long or fact.strength < _LEAST_OF_STRONGEST * facts[0].strength):
             break
         parts[fact.column] = fact.words

@@ -1,6 +1,6 @@
 """The rows on a plane: the first two principal components of all inputs.
 
-Each column weighs as much as its importance, so that columns of mere noise do not hide the segments.
+Each column weighs as much as its importance, so that columns of noise do not hide the segments.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import linalg
 
 from pyclust.base.arrays import Floats, Integers
+from pyclust.base.execution import serial_linear_algebra
 from pyclust.explain.features import Features
 from pyclust.explain.segment_sample import SegmentSample
 from pyclust.explain.words import Words
@@ -45,7 +46,8 @@ class SegmentMap:
             places = [sample.values(name)[rows] for name in names]
             axes = [Axis(name, 1 / len(names), [], []) for name in names]
         else:
-            places, axes = _components(sample, features, rows, importance, words)
+            with serial_linear_algebra():
+                places, axes = _components(sample, features, rows, importance, words)
         if not axes:
             return None
         across, up, *_ = *places, np.zeros(len(rows))

@@ -28,7 +28,8 @@ class SegmentSample:
 
     @classmethod
     def draw(cls, batches: Batches, labels: Sequence[Integers], segments: Summary) -> Self:
-        table, sampled = Table({}, 0), np.empty(0, np.int32)
+        table = Table({}, 0)
+        sampled: Integers = np.empty(0, np.int32)
         if width := len(batches.kinds):
             size = int(np.clip(_MOST_CELLS // width, _LEAST_ROWS, _MOST_ROWS))
             least = min(_LEAST_SEGMENT_ROWS, size // len(segments.rows))
@@ -68,4 +69,5 @@ class SegmentSample:
         values = self.values(name)
         shape = len(self.segments.rows) + 1, len(cuts) + 1
         cells = self.labels.astype(np.intp) % shape[0] * shape[1] + cuts.searchsorted(values)
-        return np.bincount(cells, self.weights * ~np.isnan(values), np.prod(shape)).reshape(shape)
+        rows = np.bincount(cells, self.weights * ~np.isnan(values), np.prod(shape))
+        return rows.astype(np.float64).reshape(shape)

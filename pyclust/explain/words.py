@@ -16,7 +16,7 @@ from pyclust.table.summary import Summary
 
 Size = Literal["low", "mid", "high"]
 
-_MOST_LETTERS = 28
+_MOST_LETTERS = 32
 _SHORT = 16  # letters, within which a level always comes with its column
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z]{2})(?=[A-Z][A-Za-z])")
 _LENGTH = re.compile(r"\b(tenure|duration|length)\b")
@@ -24,7 +24,10 @@ _COUNT = re.compile(r"^(num|n|nr|number|count)( of)? ")
 _UNIT = re.compile(
     r"^(amt|mnt) |(?<! per)(?<! of)( in)? (days|months|years|mm|cm|km|g|kg|usd|eur)$"
 )
-_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
+_ANSWERS = {
+    **dict.fromkeys(["yes", "true", "ja", "oui", "sí", "是"], True),
+    **dict.fromkeys(["no", "false", "nein", "non", "否"], False),
+}
 _ANSWERS_OF_FLAGS = {"1": True, "y": True, "t": True, "0": False, "n": False, "f": False}
 # Without their column's name, these say nothing.
 _VAGUE = {

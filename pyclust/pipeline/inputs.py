@@ -119,6 +119,7 @@ def column_report(
         **dict.fromkeys(
             [*prepared.treatments, *prepared.preparation.sources], "source of an input"
         ),
+        **{name: f"edge {part}" for part, name in source.guesses.items()},
         **dict.fromkeys(data.ignore, "ignored"),
         source.id_column or "": "id",
         **dict.fromkeys([*data.describe, *prepared.described], "described"),

@@ -33,6 +33,6 @@ class Card:
             facts,
             described[:_MOST_DESCRIBED_FACTS] if meaning.inputs else described,
             [rule for rule in lines if rule.cluster == label],
-            evidence.segments.loc[label].dropna().to_dict() if evidence else {},
+            evidence.segments.loc[label].dropna().to_dict(),
             rows.loc[rows.index == label, [rows.columns[0], *columns[:_TYPICAL_COLUMNS]]],
         )

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from pyclust.base.wording import clipped
+from pyclust.base.wording import clipped, width_of
 from pyclust.explain.roster import Roster
 from pyclust.explain.segment_map import Axis, SegmentMap
 from pyclust.methods.clustering import NOISE, CountChoice
@@ -108,6 +108,8 @@ def _axis_label(axis: Axis) -> str:
     if axis.column is not None:
         return clipped(axis.column, _MOST_LETTERS)
     fitting = [
-        text for text in accumulate(axis.high_end, "{}, {}".format) if len(text) <= _MOST_LETTERS
+        text
+        for text in accumulate(axis.high_end, "{}, {}".format)
+        if width_of(text) <= _MOST_LETTERS
     ]
     return f"{fitting[-1]}  →" if fitting else ""

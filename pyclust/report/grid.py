@@ -13,7 +13,7 @@ from pyclust.report.formats import percent
 from pyclust.report.phrases import deviation_text, mean_text
 from pyclust.table.summary import Moments
 
-_LEVELS_SHOWN = 4
+_LEVELS_SHOWN = 6
 _BINS, _TAIL = 20, 0.005
 _STRIKING_DEVIATIONS, _STRIKING_SHARE = 0.5, 0.15
 _LEAST_BLANK_SHARE = 0.1  # in some segment, for a number's blanks to get a line
@@ -106,7 +106,8 @@ def _level_lines(meaning: Meaning, name: str, labels: range) -> list[Line]:
 
 def _share_line(level: str, shares: Floats, usual: float) -> Line:
     def cell(share: float) -> Cell:
-        return Cell(percent(share), np.array([share]), "", abs(share - usual) > _STRIKING_SHARE)
+        text = "<1%" if 0 < share < 0.01 else percent(share)
+        return Cell(text, np.array([share]), "", abs(share - usual) > _STRIKING_SHARE)
 
     return Line(level, False, cell(usual), list(map(cell, shares)))
 

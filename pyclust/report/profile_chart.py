@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from pyclust.base.wording import clipped
+from pyclust.base.wording import clipped, width_of
 from pyclust.explain.meaning import Meaning
 from pyclust.explain.roster import Roster
 from pyclust.report.canvas import GREY, Axes, Chart
@@ -33,14 +33,14 @@ def _left(label: int) -> float:
 def _draw(meaning: Meaning, columns: list[str], roster: Roster, labels: range, axes: Axes) -> None:
     colours = [colour_of(roster.number(label)) for label in labels]
     for label, title in enumerate(["All rows", *map(roster.title, labels)], -1):
-        lines = textwrap.fill(clipped(title, 80), 18 if title.isascii() else 11, max_lines=3)
+        lines = textwrap.fill(clipped(title, 80), 18 * len(title) // width_of(title), max_lines=3)
         axes.text(_left(label), _HEADING_HEIGHT - 0.05, lines, va="bottom", size=8, weight="bold")
     top = _HEADING_HEIGHT
     for name in columns:
         axes.axhline(top, color=_OVERALL_COLOUR, linewidth=0.6)
         top += _GAP / 2
         title = meaning.words.dates.get(name, name)
-        axes.text(0.05, top + 0.03, clipped(title, 22 if title.isascii() else 12), va="top", size=9)
+        axes.text(0.05, top + 0.03, clipped(title, 22), va="top", size=9)
         for line in profile_lines(meaning, name, labels):
             height = _HISTOGRAM_HEIGHT if line.is_histogram else _LEVEL_HEIGHT
             label_style = {"va": "top", "ha": "right", "size": 8, "color": GREY}

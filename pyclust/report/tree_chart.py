@@ -3,7 +3,7 @@
 import textwrap
 from functools import partial
 
-from pyclust.base.wording import printable
+from pyclust.base.wording import printable, width_of
 from pyclust.explain.roster import Roster
 from pyclust.methods.recursive.tables import node_lines
 from pyclust.methods.rules.tree import RuleTree
@@ -73,8 +73,7 @@ def _box(
     axes: Axes, centre: tuple[float, float], lines: list[str], room: int, leaf_colour: str | None
 ) -> None:
     heading, *figures = lines
-    # A letter of an East Asian script is twice as wide.
-    letter_width = 1.8 if any(letter > "\u2e7f" for letter in heading) else 1
+    letter_width = 1.8 if width_of(heading) > len(heading) else 1
     letters = int(min(room * _LETTERS_PER_LEAF, _MOST_LETTERS) / letter_width)
     headings = textwrap.wrap(printable(heading), letters, max_lines=_MOST_LINES, placeholder=" …")
     longest = max(0.078 * letter_width * max(map(len, headings)), 0.064 * max(map(len, figures)))
