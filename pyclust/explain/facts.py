@@ -24,6 +24,7 @@ _CHANCE, _MOST_CHANCE = 2.0, 0.9  # in n rows, chance alone gives a strength of 
 _COLUMNS_TRIED = 16  # per segment
 _QUANTILES = np.linspace(0, 1, 65)[1:-1]
 _CLUMSY = 0.75  # the discount for "mid", "a or b" and "not a", which say less than "high" and "a"
+_TIGHT = 0.75  # of the overall deviation, for a segment to be near one value
 _MOST_ROWS = 2 / 3  # a segment with more of the rows is "lower", as it can hardly be low
 
 
@@ -135,7 +136,9 @@ class FactFinder:
             return
         is_most = moments.counts[label] > _MOST_ROWS * overall.counts[0]
         words = self.words.size(name, size, comparative=is_most)
-        exact_words = self.words.near(name, mean, moments.deviations[label] / 4)
+        exact_words, spread = words, moments.deviations[label]
+        if spread <= _TIGHT * overall.deviations[0]:
+            exact_words = self.words.near(name, mean, spread / 4)
         yield Fact(name, words, exact_words, "mean", mean, usual, strengths[size])
 
     def _level_facts(self, name: str, label: int, gaps: Floats) -> Iterator[Fact]:

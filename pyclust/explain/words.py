@@ -21,6 +21,7 @@ _SHORT = 16  # letters, within which a level always comes with its column
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z]{2})(?=[A-Z][A-Za-z])")
 _LENGTH = re.compile(r"\b(tenure|duration|length)\b")
 _COUNT = re.compile(r"^(num|n|nr|number|count)( of)? ")
+_COUNTABLE = re.compile(r"^(orders|visits|purchases|calls|seats|items|sessions|children)( per |$)")
 _UNIT = re.compile(
     r"^(amt|mnt) |(?<! per)(?<! of)( in)? (days|months|years|mm|cm|km|g|kg|usd|eur)$"
 )
@@ -60,7 +61,7 @@ class Words:
             return f"mid {plain}"
         if plain == "age":
             return "younger" if size == "low" else "older"
-        if _COUNT.search(noun):
+        if _COUNT.search(noun) or _COUNTABLE.search(noun):
             few, many = ("fewer", "more") if comparative else ("few", "many")
             return f"{few if size == 'low' else many} {plain}"
         adjective = {"low": "short", "high": "long"}[size] if _LENGTH.search(noun) else size

@@ -4,6 +4,7 @@ Only this file imports matplotlib, and only to draw, because that takes a quarte
 """
 
 import io
+import logging
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -106,6 +107,10 @@ def _raster_fonts() -> list[str]:
     """matplotlib's own font, and after it one for Chinese, Japanese and Korean if there is any."""
     from matplotlib.font_manager import fontManager
 
+    # It would complain on the terminal of each font that has no bold.
+    logging.getLogger("matplotlib.font_manager").addFilter(
+        lambda it: "font weight" not in str(it.msg)
+    )
     installed = {font.name for font in fontManager.ttflist}
     return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]]
 

@@ -184,13 +184,13 @@ def test_one_name_for_two_is_refused(write_spec, names):
 def test_groups_of_bare_nodes_are_named_after_their_hubs(write_spec):
     edges = pd.DataFrame(
         [
-            (f"{team}{one}", f"{team}{other}", 9 if other == 4 else 1)
+            (f"{team}{one}", f"{team}{other}")
             for team, size in (("a", 30), ("b", 20))
             for one in range(size)
             for other in range(size)
-            if one != other
+            if one != other and (4 in (one, other) or (one + other) % 3)
         ],
-        columns=["source", "target", "weight"],
+        columns=["source", "target"],
     )
     spec = write_spec(edges, data={"kind": "edges"}, algorithm={"method": "roundtrip"})
     assert pyclust.run(spec, direct=True).summary["names"] == ["around a4", "around b4"]

@@ -28,7 +28,7 @@ def test_sections_come_in_order_and_can_be_selected(write_spec):
     spec = write_spec(TABLE.assign(same=1), report={"sections": ["rules", "rows"]})
     run = pyclust.run(spec, direct=True)
     assert sections_of(run) == ["rows", "rules"]
-    assert f'class="verdict {run.verdict}"' in run.report.read_text()
+    assert f"verdict {run.summary['verdict']}" in run.report.read_text()
     assert "is constant" in run.report.read_text().split("<section")[0]
 
 
