@@ -22,7 +22,6 @@ from pyclust.table.batches import Batches
 from pyclust.table.columns import Column, Numbers, Table
 from pyclust.table.roles import infer_roles
 from pyclust.table.summary import Summary
-from pyclust.table.write import led_by
 
 _MOST_INPUTS, _MOST_DESCRIBED = 200, 40
 _MOST_ID_LETTERS = 32
@@ -102,8 +101,8 @@ def _typical_rows(
         else _cells(column)
         for name, column in table.columns.items()
     }
-    frame = pd.DataFrame(columns, index=range(len(rows)))
-    return led_by(ids.iloc[rows], frame).set_axis(fit.clustering.labels[rows])
+    id_name = f"{ids.name} (in the file)" if ids.name in columns else ids.name
+    return pd.DataFrame({id_name: ids.array[rows], **columns}).set_axis(fit.clustering.labels[rows])
 
 
 def _cells(column: Column) -> pd.Series:

@@ -194,3 +194,12 @@ def test_groups_of_bare_nodes_are_named_after_their_hubs(write_spec):
     )
     spec = write_spec(edges, data={"kind": "edges"}, algorithm={"method": "roundtrip"})
     assert pyclust.run(spec, direct=True).summary["names"] == ["around a4", "around b4"]
+    nameless = pyclust.run(spec, direct=True, overrides=["report.typical_rows=0"])
+    assert nameless.summary["names"] == ["group (0)", "group (1)"]
+
+
+def test_columns_may_have_the_names_of_our_own(write_spec):
+    table = CUSTOMERS[["tenure", "bill", "noise"]].set_axis(["row", "cluster", "label"], axis=1)
+    typical = table_of(pyclust.run(write_spec(table), direct=True), "typical_rows")
+    real = table.iloc[typical["row (in the file)"] - 1]
+    assert typical["cluster (in the data)"].tolist() == real["cluster"].tolist()
