@@ -28,7 +28,8 @@ class SegmentSample:
 
     @classmethod
     def draw(cls, batches: Batches, labels: Sequence[Integers], segments: Summary) -> Self:
-        table, sampled = Table({}, 0), np.empty(0, np.int32)
+        table = Table({}, 0)
+        sampled: Integers = np.empty(0, np.int32)
         if width := len(batches.kinds):
             size = int(np.clip(_MOST_CELLS // width, _LEAST_ROWS, _MOST_ROWS))
             least = min(_LEAST_SEGMENT_ROWS, size // len(segments.rows))
@@ -54,8 +55,11 @@ class SegmentSample:
     def values(self, name: str) -> Floats:
         return self.table.numbers[name].values.astype(np.float64)
 
-    def distribution(self, name: str) -> Distribution:
-        return Distribution.of(self.values(name), self.weights)
+    @cached_property
+    def distributions(self) -> dict[str, Distribution]:
+        return {
+            name: Distribution.of(self.values(name), self.weights) for name in self.table.numbers
+        }
 
     def histograms(self, name: str, cuts: Floats) -> Floats:
         """Per segment, and last for the unassigned, the estimated rows between the cuts.
@@ -65,4 +69,5 @@ class SegmentSample:
         values = self.values(name)
         shape = len(self.segments.rows) + 1, len(cuts) + 1
         cells = self.labels.astype(np.intp) % shape[0] * shape[1] + cuts.searchsorted(values)
-        return np.bincount(cells, self.weights * ~np.isnan(values), np.prod(shape)).reshape(shape)
+        rows = np.bincount(cells, self.weights * ~np.isnan(values), np.prod(shape))
+        return rows.astype(np.float64).reshape(shape)
