@@ -6,7 +6,7 @@ statistic, so that numbers and categories are on one scale and extreme values co
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -24,6 +24,7 @@ _CHANCE, _MOST_CHANCE = 2.0, 0.9  # in n rows, chance alone gives a strength of 
 _COLUMNS_TRIED = 16  # per segment
 _QUANTILES = np.linspace(0, 1, 65)[1:-1]
 _CLUMSY = 0.75  # the discount for "mid", "a or b" and "not a", which say less than "high" and "a"
+_TIGHT = 0.75  # of the overall deviation, for a segment to be near one value
 _MOST_ROWS = 2 / 3  # a segment with more of the rows is "lower", as it can hardly be low
 
 
@@ -61,7 +62,7 @@ class FactFinder:
                 name = self.columns[index]
                 found = [*self._level_facts(name, label, levels[name][place])]
                 if name in bins:
-                    found += self._size_facts(name, label, bins[name][place])
+                    found += self._size_facts(name, label, chosen, bins[name][place])
                 if found:
                     yield max(found, key=lambda fact: fact.strength)
 
@@ -69,6 +70,24 @@ class FactFinder:
             _strongest(candidates(place, label), least)
             for place, (label, least) in enumerate(zip(labels, self._least(chosen), strict=True))
         ]
+
+    def outcomes(self) -> list[list[Fact]]:
+        """The same for all segments, except that each has its rate of every flag, such as churn.
+
+        These are compared from one segment to the next, so they always count the yeses.
+        """
+        segments, overall = self.sample.segments, self.sample.overall
+        flags = {name: yes for name in self.columns if (yes := self.words.yes_level(name))}
+        others = replace(self, columns=[name for name in self.columns if name not in flags])
+        found = others.facts(range(len(segments.rows)))
+        for name, yes in reversed(list(flags.items())[:MOST_FACTS]):
+            column = segments.categories[name]
+            yeses = column.counts[:, column.levels.index(yes)]
+            gaps = _gaps(np.column_stack([yeses, segments.rows - yeses]))[:, 0]
+            words, usual = self.words.levels(name, [yes]), share_of(overall, name, [yes])
+            for facts, share, gap in zip(found, yeses / segments.rows, gaps, strict=True):
+                facts.insert(0, Fact(name, words, words, "share", share, usual, abs(gap)))
+        return [facts[:MOST_FACTS] for facts in found]
 
     def _least(self, labels: Integers) -> Floats:
         rows = np.array([max(len(self.sample.members[label]), 1) for label in labels])
@@ -82,7 +101,7 @@ class FactFinder:
             name: self.sample.histograms(name, np.unique(spread.quantiles(*_QUANTILES)))
             for name in self.columns
             if name in self.sample.table.numbers
-            and not (spread := self.sample.distribution(name)).empty
+            and not (spread := self.sample.distributions[name]).empty
         }
 
     @cached_property
@@ -97,15 +116,19 @@ class FactFinder:
             found[name] = levels, np.column_stack([counts, segments.rows - counts.sum(axis=1)])
         return found
 
-    def _size_facts(self, name: str, label: int, gaps: Floats) -> Iterator[Fact]:
+    def _size_facts(self, name: str, label: int, among: Integers, gaps: Floats) -> Iterator[Fact]:
         moments, overall = self.sample.segments.numbers[name], self.sample.overall.numbers[name]
         if moments.counts[label] < self.sample.segments.rows[label] / 2:
             return
         mean, usual = moments.means[label], overall.means[0]
+        middle = np.average(moments.means[among], weights=moments.counts[among])
         running = gaps.cumsum()
         low, high = running.max(), -running.min()
         # A few extreme rows can pull the mean against the rest, and the fact would look wrong.
-        strengths: dict[Size, float] = {"low": low * (mean < usual), "high": high * (mean > usual)}
+        strengths: dict[Size, float] = {
+            "low": low * (mean < middle),
+            "high": high * (mean > middle),
+        }
         if running.argmin() < running.argmax():
             strengths["mid"] = _CLUMSY * (low + high)
         size = max(strengths, key=strengths.__getitem__)
@@ -113,7 +136,9 @@ class FactFinder:
             return
         is_most = moments.counts[label] > _MOST_ROWS * overall.counts[0]
         words = self.words.size(name, size, comparative=is_most)
-        exact_words = self.words.near(name, mean, moments.deviations[label] / 4)
+        exact_words, spread = words, moments.deviations[label]
+        if spread <= _TIGHT * overall.deviations[0]:
+            exact_words = self.words.near(name, mean, spread / 4)
         yield Fact(name, words, exact_words, "mean", mean, usual, strengths[size])
 
     def _level_facts(self, name: str, label: int, gaps: Floats) -> Iterator[Fact]:
