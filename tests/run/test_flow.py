@@ -17,6 +17,7 @@ from pathlib import Path
 import generated
 import numpy as np
 import pytest
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.settings import get_current_settings
 from services import recorded_run
 
@@ -47,8 +48,10 @@ def completed_tasks(out):
     """Of the flow run that was saved at `out`. Prefect records tasks in the background."""
     with recorded_run(out) as (client, run):
         for _ in range(300):
-            tasks = [each for each in client.read_task_runs() if each.flow_run_id == run.id]
-            if (names := {each.name for each in tasks if each.state.is_completed()}) == STEPS:
+            tasks = client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [run.id]}))
+            # Tasks that run side by side have a number after the step's name.
+            names = {each.name.split()[0] for each in tasks if each.state.is_completed()}
+            if names == STEPS:
                 break
             time.sleep(0.1)
         return names

@@ -75,7 +75,7 @@ def test_the_ui_shows_earlier_runs_and_serves_later_ones(write_spec):
             page = tab.page
             expect(page.get_by_text("Started: fit", exact=True)).to_be_visible()
             page.get_by_role("tab", name="Task Runs").click()
-            for step in ("read", "fit", "save"):
+            for step in ("evaluate", "report", "save"):  # the latest are on the first page
                 expect(page.get_by_role("link", name=step, exact=True)).to_be_visible()
             shown = {"summary": "2 segments in 300 rows", "segments": "Regulars", "sizes": None}
             for key, text in shown.items():
