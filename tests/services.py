@@ -18,6 +18,8 @@ def lasting(*arguments):
     """Gives the process, once it has printed its address, and that address."""
     command = [sys.executable, "-m", "pyclust", *map(str, arguments), "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # In a shell's background job Ctrl-C is ignored, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         try:
             address = re.search(r"http://\S+", process.stdout.readline())
