@@ -92,9 +92,10 @@ class ShortRuler {
     template <class Tile>
     PYCLUST_INLINE Tile sums(Index tile) const {
         const float* values = tiles_.row(tile).data();
+        const Index columns = target_.size();
         Tile sum = 0.0F;
 #pragma GCC unroll 2
-        for (Index column = 0; column < target_.size(); ++column) {
+        for (Index column = 0; column < columns; ++column) {
             const Tile difference =
                 Tile::load(values + column * tile_rows<float>) - target_[column];
             sum = sum + difference * difference;
