@@ -29,6 +29,19 @@ def test_each_methods_report_opens_offline_and_fits_a_phone(example, tmp_path):
 
 
 @needs_chromium
+def test_the_comparison_opens_offline_and_leads_to_the_report(tmp_path):
+    result = pyclust.run(SPECS / "compare.yaml", direct=True, out=tmp_path / "run")
+    address = (result.path / "comparison.html").as_uri()
+    with opened(address) as tab:
+        assert "8 results compared" in tab.page.inner_text("body")
+        tab.page.set_viewport_size({"width": 400, "height": 800})
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 400
+        tab.page.click("footer a")
+        assert result.summary["names"][0] in tab.page.inner_text("body")
+    assert (tab.requests, tab.errors) == ([address, result.report.as_uri()], [])
+
+
+@needs_chromium
 def test_the_framed_report_keeps_its_styles_and_links_to_itself(tmp_path):
     result = pyclust.run(SPECS / "penguins.yaml", direct=True, out=tmp_path / "run")
     with result.report.open("a") as page:

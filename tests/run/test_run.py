@@ -139,20 +139,11 @@ class Page(HTMLParser):
 def test_the_report_is_offline_and_users_text_stays_text(write_spec):
     name, level = "<script>alert(1)</script> $a$ 年齢", "<img src=x>"
     table = pd.DataFrame({name: TABLE.x0, "c": np.where(TRUTH, level, "=1+1"), "d": TRUTH > 0})
-    run = pyclust.run(write_spec(table, report={"title": "<b>Bold</b>"}), direct=True)
+    run = pyclust.run(write_spec(table, report={"title": "<u>Lined</u>"}), direct=True)
     page = Page(run)
-    assert not page.tags & {"script", "img", "b"}
+    assert not page.tags & {"script", "img", "u"}
     assert all(link.startswith("#") for link in page.links)
-    for text in (
-        name,
-        level,
-        "<b>Bold</b>",
-        "Sizes",
-        "Profiles",
-        "importance",
-        "Scatter",
-        "chosen",
-    ):
+    for text in (name, level, "<u>Lined</u>", "Segments", "Profiles", "Importance", "Map"):
         assert text in page.text
     assert "'=1+1" in (run.path / "tables/profiles_categorical.csv").read_text()
 
@@ -166,7 +157,7 @@ def test_the_report_is_offline_and_users_text_stays_text(write_spec):
 def test_odd_tables_get_a_report(write_spec, table, algorithm):
     run = pyclust.run(write_spec(table, algorithm=algorithm), direct=True)
     assert labels_in(run).row.tolist() == list(range(1, len(table) + 1))
-    assert f"Segment {run.summary['n_clusters'] - 1}" in Page(run).text
+    assert run.summary["names"][:20][-1] in Page(run).text
 
 
 def test_filtered_rows_keep_their_line_and_steps_reach_the_report(write_spec):

@@ -61,7 +61,7 @@ def load(tmp_path):
         ),
         ("step: scale", "step: sacle", "line 7: There is no step 'sacle'. Did you mean 'scale'?"),
         ("step: scale", "columns: [a]", "line 7: preprocess.0 needs a `step`"),
-        ("twostep", "kmeans", "line 11: There is no method 'kmeans'. The choices are 'mcdc'"),
+        ("twostep", "kmeans", "line 11: There is no method 'kmeans'. The choices are 'auto'"),
         (": 3", ": 0", "line 12: algorithm.n_clusters should be 'auto' or a whole number from 1"),
         (": 3", ": true", "line 12: algorithm.n_clusters should be"),
         (
