@@ -18,7 +18,7 @@ from pyclust.pipeline import inputs
 from pyclust.pipeline.evaluation import gather_evidence
 from pyclust.pipeline.fit import Fit, fit
 from pyclust.pipeline.steps import Steps
-from pyclust.pipeline.sweep import choose
+from pyclust.pipeline.sweep import compare_variants
 from pyclust.spec.load import load_spec
 from pyclust.spec.model import METHODS
 
@@ -46,9 +46,8 @@ def _fit(table: pd.DataFrame, algorithm: dict[str, Any], resamples: int) -> Fit:
         spec_file = load_spec(Path(name, "spec.yaml"))
         source = inputs.read(spec_file)
         if spec_file.variants:
-            spec_file, source, *_ = choose(
-                spec_file, source, inputs.prepare(spec_file, source), Steps()
-            )
+            chosen = compare_variants(spec_file, source, inputs.prepare(spec_file, source), Steps())
+            _, spec_file = spec_file.variants[chosen.variant]
         return fit(spec_file, source, inputs.prepare(spec_file, source))
 
 

@@ -9,7 +9,7 @@ __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
     from pyclust import graph
-    from pyclust.base.errors import InputError, PyclustWarning
+    from pyclust.base.errors import DriftError, InputError, PyclustWarning
     from pyclust.base.version import __version__
     from pyclust.evaluate.assumptions import check_assumptions
     from pyclust.evaluate.silhouette import silhouette
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from pyclust.methods.recursive.estimator import RecursiveTree
     from pyclust.methods.roundtrip.estimator import RoundTripKNN
     from pyclust.methods.twostep.estimator import TwoStep
-    from pyclust.pipeline.run_model import load
+    from pyclust.pipeline.difference import diff
+    from pyclust.pipeline.stored_run import load
     from pyclust.table.read import read_table
-    from pyclust.workflow.launch import run
+    from pyclust.workflow.launch import rerun, run, score
 
 __all__ = [
     "MCDC",
+    "DriftError",
     "InputError",
     "PyclustWarning",
     "RecursiveTree",
@@ -32,17 +34,21 @@ __all__ = [
     "TwoStep",
     "__version__",
     "check_assumptions",
+    "diff",
     "find_rules",
     "graph",
     "load",
     "nearest_neighbors",
     "read_table",
+    "rerun",
     "run",
+    "score",
     "silhouette",
 ]
 
 # Names load on first use, so that `pyclust --help` does not wait for pandas and scikit-learn.
 _HOMES = {
+    "DriftError": "base.errors",
     "InputError": "base.errors",
     "MCDC": "methods.mcdc.estimator",
     "PyclustWarning": "base.errors",
@@ -51,11 +57,14 @@ _HOMES = {
     "TwoStep": "methods.twostep.estimator",
     "__version__": "base.version",
     "check_assumptions": "evaluate.assumptions",
+    "diff": "pipeline.difference",
     "find_rules": "explain.given_labels",
-    "load": "pipeline.run_model",
+    "load": "pipeline.stored_run",
     "nearest_neighbors": "methods.neighbors.nearest",
     "read_table": "table.read",
+    "rerun": "workflow.launch",
     "run": "workflow.launch",
+    "score": "workflow.launch",
     "silhouette": "evaluate.silhouette",
 }
 

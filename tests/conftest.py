@@ -13,6 +13,7 @@ from pyclust.workflow.privacy import ignore_users_prefect
 
 _home = tempfile.TemporaryDirectory(prefix="pyclust-tests-")
 os.environ["PYCLUST_HOME"] = _home.name
+os.environ["PYCLUST_CACHE_MB"] = "0"  # so that no test depends on those before it
 ignore_users_prefect()
 
 settings.register_profile(

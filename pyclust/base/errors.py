@@ -1,4 +1,4 @@
-"""The one error and the one warning that users are meant to see."""
+"""The errors and the one warning that users are meant to see."""
 
 import warnings
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """A mistake in the data or the settings. The message names the place and the way out."""
+
+
+class DriftError(RuntimeError):
+    """New rows have drifted as far as the spec's `drift.limit`."""
 
 
 class PyclustWarning(UserWarning):

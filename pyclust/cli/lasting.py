@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Any
 
 from pyclust.base.wording import printable
+from pyclust.pipeline.folder import folder_of_runs
 from pyclust.spec.load import SpecFile
 from pyclust.workflow.server import local_server, named_server
 from pyclust.workflow.ui import stopped_early, ui_server
@@ -33,7 +33,7 @@ def serve_spec(
 
     name = spec_file.spec.name
     when = f"on the schedule '{schedule.cron}' ({schedule.timezone})" if schedule else "on request"
-    folder = printable(str(Path("runs", name).resolve()))
+    folder = printable(str(folder_of_runs(name).resolve()))
 
     with ExitStack() as stack:
         address = None if server else stack.enter_context(ui_server(port, _say_waiting))[0]

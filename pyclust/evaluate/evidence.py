@@ -1,6 +1,6 @@
 """What speaks for and against a set of segments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +14,8 @@ from pyclust.evaluate.separation import Separation
 from pyclust.evaluate.specimen import Specimen, TableSpecimen
 from pyclust.evaluate.stability import Trial
 from pyclust.evaluate.verdict import Verdict, groups_at, judge, missed_gap
+
+Numbering = Callable[[pd.Series], pd.Series]  # from labels to the numbers that readers see
 
 _DISSOLVED = 0.5  # Hennig's mark for a mean Jaccard index
 _SILHOUETTE_BY_CHANCE = 0.02  # by which two shufflings differ
@@ -67,12 +69,12 @@ class Evidence:
         known = self.reference.measures if self.reference else {}
         return {**self.measures["value"].to_dict(), **shuffled.to_dict(), **known}
 
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self, numbered: Numbering) -> dict[str, pd.DataFrame]:
+        segments = self.segments.assign(nearest=numbered(self.segments["nearest"]))
         tables = {
-            "evidence": self.segments.reset_index(),
+            "evidence": segments.reset_index(),
             "measures": self.measures.reset_index(),
-            "borders": self.borders,
+            "borders": self.borders.assign(neighbor=numbered(self.borders["neighbor"])),
         }
         if self.reference:
             known = (
@@ -82,9 +84,9 @@ class Evidence:
             tables["reference"] = self.reference.counts
         return tables
 
-    @property
-    def warnings(self) -> list[str]:
-        dissolved = self.segments.index[self.segments["stability"] < _DISSOLVED]
+    def warnings(self, numbered: Numbering) -> list[str]:
+        labels = self.segments.index[self.segments["stability"] < _DISSOLVED]
+        dissolved = numbered(labels.to_series()).sort_values()
         if dissolved.empty:
             return []
         return [

@@ -1,4 +1,4 @@
-"""The spec's `evidence` block."""
+"""The spec's `evidence` and `drift` blocks."""
 
 from pydantic import Field
 
@@ -23,3 +23,19 @@ class EvidenceOptions(Settings):
 
     def columns(self) -> list[str]:
         return [self.reference] if self.reference else []
+
+
+class DriftOptions(Settings):
+    """When scoring speaks up. Both are population stability indexes, of any column or of the
+    segments' shares. A difference that chance can explain never counts."""
+
+    warning: float = Field(default=0.1, gt=0, description="From this drift on, scoring warns.")
+    limit: float | None = Field(
+        default=None,
+        gt=0,
+        description="From this drift on, scoring fails and writes no labels. 0.25 is usual.",
+    )
+
+    @property
+    def threshold(self) -> float:
+        return min(self.warning, self.limit or self.warning)

@@ -30,7 +30,15 @@ def best_jaccards(first: Integers, second: Integers, count: int) -> Floats:
 def matched_rows(shared: sparse.csr_array) -> float:
     """How many rows agree once the clusters are paired as well as they can be, noise aside."""
     overlaps = shared[1:, 1:]
-    overlaps.data += 1
-    # Each cluster can also go to a stand-in, worth as much as sharing no row.
-    choices = sparse.hstack([overlaps, sparse.eye_array(overlaps.shape[0])], format="csr")
-    return float((choices[min_weight_full_bipartite_matching(choices, maximize=True)] - 1).sum())
+    return float(overlaps[best_pairs(overlaps)].sum()) if overlaps.nnz else 0.0
+
+
+def best_pairs(worths: sparse.csr_array) -> tuple[Integers, Integers]:
+    """The lines and columns of the entries with the greatest sum, of which no two share either."""
+    raised = worths.astype(np.float64)
+    raised.data += 1
+    # Each line can also go to a stand-in, worth as much as no entry.
+    choices = sparse.hstack([raised, sparse.eye_array(worths.shape[0])], format="csr")
+    lines, columns = min_weight_full_bipartite_matching(choices, maximize=True)
+    is_real = columns < worths.shape[1]
+    return lines[is_real], columns[is_real]

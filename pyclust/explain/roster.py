@@ -1,10 +1,12 @@
 """The number and name under which each label is shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from pyclust.base.arrays import Integers
+from pyclust.base.wording import listed
 from pyclust.methods.clustering import NOISE, relabel
 
 UNASSIGNED = "Not assigned"
@@ -16,6 +18,16 @@ class Roster:
 
     numbers: Integers
     names: list[str]
+    highest_ever: int = 0  # also of the segments that earlier runs have retired
+
+    @property
+    def next_number(self) -> int:
+        return max([self.highest_ever, *self.numbers.tolist()]) + 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each label is its own number."""
+        return self.numbers.tolist() == list(range(len(self.numbers)))
 
     def number(self, label: int) -> int:
         return NOISE if label == NOISE else int(self.numbers[label])
@@ -26,6 +38,10 @@ class Roster:
     def title(self, label: int) -> str:
         """The number and the name, where no badge shows the number."""
         return UNASSIGNED if label == NOISE else f"{self.number(label)} · {self.name(label)}"
+
+    def listed(self, labels: Iterable[int]) -> str:
+        """Their numbers, such as "1, 4 and 5"."""
+        return listed([str(each) for each in sorted(map(self.number, labels))])
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """With the labels in `cluster` as numbers, and `cluster_name` beside them.
@@ -39,3 +55,7 @@ class Roster:
         names = pd.Index([*self.names, UNASSIGNED])[labels]
         named.insert(table.columns.get_loc("cluster") + 1, "cluster_name", names)
         return named
+
+    def numbered(self, labels: pd.Series) -> pd.Series:
+        """Blanks stay blank."""
+        return labels.astype("Int64").map(dict(enumerate(self.numbers))).astype("Int64")

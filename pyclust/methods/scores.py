@@ -110,3 +110,13 @@ def weighted_sum(terms: Sequence[Expression], weights: Floats) -> Expression:
 def squared_gaps(numbers: Sequence[Expression], centres: Floats) -> list[Expression]:
     pairs = zip(numbers, centres.tolist(), strict=True)
     return [call("power", call("subtract", number, centre), 2) for number, centre in pairs]
+
+
+def renumbered(scoring: Scoring, numbers: Sequence[int], inputs: Iterable[str]) -> Scoring:
+    """Label n becomes numbers[n], and noise stays noise."""
+    sheet = Worksheet([*inputs, *(name for each in scoring.transforms for name in each.columns)])
+    [label] = sheet.columns([scoring.label])
+    by_label = {str(place): float(number) for place, number in enumerate(numbers)}
+    return sheet.scoring(
+        Lookup(argument=label, values=by_label, otherwise=-1.0), scoring.transforms
+    )

@@ -6,16 +6,19 @@ from pyclust.evaluate.assumptions import assumption_warnings
 from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.changes import Changes, inherited_roster
 from pyclust.explain.meaning import dominance_warnings
 from pyclust.explain.names import final_names, unused_pins
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
+from pyclust.explain.roster import Roster
 from pyclust.explain.rules import Rules
 from pyclust.methods.mcdc.method import McdcClustering
 from pyclust.methods.recursive.method import RecursiveClustering
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.inputs import column_report
 from pyclust.pipeline.meaning import find_meaning, shown_columns
+from pyclust.pipeline.previous import Previous
 from pyclust.pipeline.source import of_kept_rows
 from pyclust.report.content import ReportContent
 
@@ -33,6 +36,7 @@ def explain(
     comparison: Comparison | None,
     graph: GraphFindings | None,
     rules: Rules | None,
+    previous: Previous | None,
 ) -> ReportContent:
     spec_file, source, prepared, clustering = (
         fit.spec_file,
@@ -49,8 +53,7 @@ def explain(
     shown = shown_columns(fit)
     segments = shown.summarise_groups([clustering.labels], model.n_clusters)
     meaning, suggested = find_meaning(fit, shown, segments, graph)
-    numbers = np.arange(model.n_clusters)
-    roster = final_names(suggested, numbers, spec.names)
+    roster, changes = _roster(fit, suggested, previous)
     return ReportContent(
         title=spec.report.title or spec.name,
         options=spec.report,
@@ -68,8 +71,8 @@ def explain(
         warnings=[
             *_warnings(fit),
             *dominance_warnings(clustering.importance, meaning.input_facts),
-            *unused_pins(numbers, spec.names),
-            *evidence.warnings,
+            *unused_pins(roster.numbers, spec.names),
+            *evidence.warnings(roster.numbered),
             *(comparison.warnings if comparison else ()),
             *(graph.warnings if graph else ()),
         ],
@@ -78,7 +81,19 @@ def explain(
         graph=graph,
         nesting=nesting,
         rules=rules,
+        changes=changes,
     )
+
+
+def _roster(
+    fit: Fit, suggested: list[str], previous: Previous | None
+) -> tuple[Roster, Changes | None]:
+    pinned = fit.spec_file.spec.names
+    if previous is None:
+        return final_names(suggested, np.arange(len(suggested)), pinned), None
+    lineage, earlier = previous.lineage(fit.assignment.labels), previous.run.model.roster
+    roster = inherited_roster(lineage, earlier, suggested, pinned)
+    return roster, Changes(lineage, earlier, roster)
 
 
 def _warnings(fit: Fit) -> list[str]:

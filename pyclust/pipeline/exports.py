@@ -47,7 +47,11 @@ def _rule_files(
             notes.append(f"There is no {name}. {reason}")
     if rules.is_exact:
         files["tree.dot"] = to_dot(rules.tree, content.roster.title)
-        files["tree.json"] = rules.tree.model_dump_json(indent=2)
+        nodes = [
+            node if node.label is None else node.replace(label=content.roster.number(node.label))
+            for node in rules.tree.nodes
+        ]
+        files["tree.json"] = rules.tree.replace(nodes=nodes).model_dump_json(indent=2)
     return files, notes
 
 

@@ -17,8 +17,11 @@ class Fit:
     spec_file: SpecFile
     source: Source
     prepared: Prepared
-    method: Method
     clustering: Clustering
+
+    @cached_property
+    def method(self) -> Method:
+        return settled_method(self.spec_file, self.prepared)
 
     @cached_property
     def assignment(self) -> Assignment:
@@ -29,10 +32,12 @@ class Fit:
 
 
 def fit(spec_file: SpecFile, source: Source, prepared: Prepared) -> Fit:
+    return Fit(spec_file, source, prepared, cluster(spec_file, source, prepared))
+
+
+def cluster(spec_file: SpecFile, source: Source, prepared: Prepared) -> Clustering:
     method = settled_method(spec_file, prepared)
     with spec_file.origin.blaming("algorithm"):
         if source.subject is not None and isinstance(method, RoundTripMethod):
-            clustering: Clustering = method.cluster_subject(source.subject)
-        else:
-            clustering = method.cluster_prepared(prepared)
-    return Fit(spec_file, source, prepared, method, clustering)
+            return method.cluster_subject(source.subject)
+        return method.cluster_prepared(prepared)

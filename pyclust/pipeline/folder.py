@@ -1,21 +1,26 @@
 """A run's folder appears whole or not at all, and never replaces another."""
 
 import itertools
-import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pyclust.base.drafts import draft_in
 from pyclust.base.errors import InputError
+
+RUNS = Path("runs")
+
+
+def folder_of_runs(name: str) -> Path:
+    return RUNS / name
 
 
 class RunFolder:
     def __init__(self, name: str, out: Path | None) -> None:
         """Fails now, before any work, if the run could not be saved at `out`."""
         self._numbered = out is None
-        self.path = out or Path("runs", name, datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%SZ"))
+        self.path = out or folder_of_runs(name) / datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%SZ")
         self.path = self.path.resolve()
         if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} exists, and a run never replaces anything. Name a new one.")
@@ -30,15 +35,13 @@ class RunFolder:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Gives a hidden folder beside the run's, which takes its name once it is complete."""
-        draft = self.path.with_name(f".incomplete-{uuid.uuid4().hex}")
         try:
-            draft.mkdir(parents=True)
-            yield draft
-            self._publish(draft)
+            with draft_in(self.path.parent) as draft:
+                draft.mkdir()
+                yield draft
+                self._publish(draft)
         except OSError as error:
             raise InputError(f"The run could not be saved at {self.path}: {error}") from None
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
     def _publish(self, draft: Path) -> None:
         # Renaming onto a folder that holds anything fails, so two runs cannot take one name.

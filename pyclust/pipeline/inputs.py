@@ -1,12 +1,19 @@
 """The first two steps of a run: reading the table and preparing its columns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
 import pandas as pd
 
 from pyclust.base.errors import InputError
 from pyclust.pipeline import graph_analysis
 from pyclust.pipeline.graph_sources import read_edges, read_matrix
+from pyclust.pipeline.labels import LABEL_COLUMNS
 from pyclust.pipeline.source import (
     Source,
+    file_hash,
     fingerprint,
     reference_classes,
     request_for,
@@ -22,12 +29,12 @@ from pyclust.table.conform import conform
 from pyclust.table.convert import from_frame
 from pyclust.table.roles import infer_roles
 
-LABEL_COLUMNS = ("cluster", "cluster_name", "confidence", "outlier")
-
 
 def read(spec_file: SpecFile) -> Source:
     readers = {"table": _read_table, "edges": read_edges, "matrix": read_matrix}
-    source = readers[spec_file.spec.data.kind](spec_file)
+    with _unchanged(spec_file.source), _unchanged(nodes := spec_file.node_table):
+        source = readers[spec_file.spec.data.kind](spec_file)
+        source = replace(source, nodes_sha256=file_hash(nodes) if nodes else None)
     spec_file.require_columns(source.reading.columns)
     if source.id_column in LABEL_COLUMNS:
         problem = (
@@ -35,6 +42,20 @@ def read(spec_file: SpecFile) -> Source:
         )
         raise spec_file.origin.error(("data", "id"), problem)
     return source
+
+
+@contextmanager
+def _unchanged(path: object) -> Iterator[None]:
+    """A file is read and hashed one after the other, and the hash must be that of what was read."""
+
+    def state() -> tuple[int, int] | None:
+        status = path.stat() if isinstance(path, Path) and path.is_file() else None
+        return status and (status.st_mtime_ns, status.st_size)
+
+    before = state()
+    yield
+    if state() != before:
+        raise InputError(f"{path} changed while it was read. Run again once it is written.")
 
 
 def reads_alike(first: SpecFile, second: SpecFile) -> bool:

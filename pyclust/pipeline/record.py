@@ -1,59 +1,51 @@
 """The last step of a run: writing its record."""
 
-import hashlib
 import json
-import platform
-import subprocess
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from pyclust import _core
-from pyclust.explain.roster import UNASSIGNED
+from pyclust.evaluate.baseline import Baseline
 from pyclust.methods.clustering import Assignment
 from pyclust.pipeline.exports import exports
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.folder import RunFolder
+from pyclust.pipeline.labels import label_table
+from pyclust.pipeline.manifest import MANIFEST, Manifest
 from pyclust.pipeline.result import RunResult, verdict_line
-from pyclust.pipeline.run_model import FORMAT_VERSION, RunModel
-from pyclust.pipeline.source import Source, settled_method
-from pyclust.prepare.preparation import Prepared
+from pyclust.pipeline.run_model import RunModel
 from pyclust.report.content import ReportContent
 from pyclust.spec import yaml_text
 from pyclust.spec.load import SpecFile
 from pyclust.spec.starter import relative_path
+from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
+from pyclust.table.conform import conform
+from pyclust.table.convert import from_frame
 from pyclust.table.write import write_csv
 
-_LIBRARIES = ("pyclust", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+
+class History(NamedTuple):
+    """How a run came about, beyond its spec and data."""
+
+    previous: Path | None
+    timings: dict[str, float]
+    from_cache: list[str]
 
 
 def save(
-    folder: RunFolder,
-    fit: Fit,
-    content: ReportContent,
-    pages: dict[str, str],
-    timings: dict[str, float],
+    folder: RunFolder, fit: Fit, content: ReportContent, pages: dict[str, str], history: History
 ) -> RunResult:
-    spec_file, source, prepared, assignment = (
-        fit.spec_file,
-        fit.source,
-        fit.prepared,
-        fit.assignment,
-    )
-    summary = _summary(spec_file, assignment, content)
-    clusters: Any = content.clustering.model
-    model = RunModel(
-        reading=source.reading.options_for_scoring(),
-        preparation=prepared.preparation,
-        clusters=clusters,
-    )
-    files, notes = exports(model, prepared, content, spec_file.spec.sql)
+    spec_file, source, assignment = fit.spec_file, fit.source, fit.assignment
+    summary, model = _summary(spec_file, assignment, content), _model(fit, content)
+    files, notes = exports(model, fit.prepared, content, spec_file.spec.sql)
     summary["notes"] = [*summary["notes"], *notes]
     tables = content.tables()
+    spec = yaml_text.dump(_resolved_spec(fit, content, history.previous, folder.path))
+    manifest = Manifest.of(
+        spec_file, source, spec, assignment.labels, history.timings, history.from_cache
+    )
     with folder.writing() as draft:
         if spec_file.spec.report.excel:
             from pyclust.report.workbook import write_workbook  # loaded only when needed
@@ -61,26 +53,49 @@ def save(
             summary["notes"] += write_workbook(
                 draft / "report.xlsx", content.title, verdict_line(summary), summary, tables
             )
-        spec = yaml_text.dump(_resolved_spec(spec_file, source, prepared, content, draft))
-        for name, text in {"spec.yaml": spec, **pages}.items():
-            (draft / name).write_text(text, encoding="utf-8")
-        for name, data in files.items():
+        texts = {
+            "spec.yaml": spec,
+            "summary.json": json.dumps(summary, indent=2, ensure_ascii=False) + "\n",
+            **pages,
+        }
+        for name, data in ({name: it.encode() for name, it in texts.items()} | files).items():
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_bytes(data)
-        _write_json(draft / "summary.json", summary)
-        _write_json(draft / "manifest.json", _manifest(spec_file, source, assignment, timings))
-        write_csv(_labels(source, assignment, content.names), draft / "labels.csv")
+        write_csv(label_table(source.ids, assignment, content.roster), draft / "labels.csv")
         model.save(draft / "model")
         (draft / "tables").mkdir()
         for name, table in tables.items():
             write_csv(table, draft / "tables" / f"{name}.csv")
-    return RunResult(folder.path, summary, content.columns["column"].tolist())
+        # Last, so that not even a draft passes for a run before it is whole.
+        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return RunResult(folder.path, summary, content.columns["column"].tolist(), history.from_cache)
+
+
+def _model(fit: Fit, content: ReportContent) -> RunModel:
+    source, preparation, roster = fit.source, fit.prepared.preparation, content.roster
+    table = Table({}, len(source.frame))
+    if source.subject is None:
+        table, _ = conform(from_frame(source.frame[list(preparation.sources)]), preparation.sources)
+    sizes = [*fit.clustering.sizes.tolist(), content.profiles.unassigned]
+    clusters: Any = fit.clustering.model
+    return RunModel(
+        reading=source.reading.options_for_scoring(),
+        id_column=source.id_column,
+        preparation=preparation,
+        clusters=clusters,
+        numbers=roster.numbers.tolist(),
+        names=roster.names,
+        highest_number_ever=roster.next_number - 1,
+        baseline=Baseline.of(Batches([table]), sizes, content.outliers),
+        drift=fit.spec_file.spec.drift,
+    )
 
 
 def _resolved_spec(
-    spec_file: SpecFile, source: Source, prepared: Prepared, content: ReportContent, folder: Path
+    fit: Fit, content: ReportContent, previous: Path | None, folder: Path
 ) -> dict[str, Any]:
     """The spec with every default and guess written out. It runs from the run's folder."""
+    spec_file, source, prepared = fit.spec_file, fit.source, fit.prepared
     spec, data, origin = spec_file.spec, spec_file.spec.data, spec_file.source
     kinds = {
         name: kind for name, kind in prepared.shown.kinds.items() if name in source.frame
@@ -101,24 +116,11 @@ def _resolved_spec(
         "categorical": [name for name in kinds if kinds[name] == "category"],
         "reference_date": prepared.preparation.reference_date,
     }
-    algorithm = spec.algorithm.model_copy(update=settled_method(spec_file, prepared).settings())
+    algorithm = spec.algorithm.model_copy(update=fit.method.settings())
     resolved["algorithm"] = {"method": algorithm.method, **algorithm.model_dump()}
+    resolved["previous"] = previous and relative_path(previous, folder)
     resolved["report"]["title"] = content.title
     return resolved
-
-
-def _labels(source: Source, assignment: Assignment, names: list[str]) -> pd.DataFrame:
-    ids, labels = source.ids, assignment.labels
-    return pd.DataFrame(
-        {
-            ids.name: ids.array,
-            "cluster": labels,
-            "cluster_name": pd.Categorical([*names, UNASSIGNED])[labels],
-            "confidence": assignment.confidences.round(4),
-            "outlier": assignment.outliers,
-        },
-        copy=False,
-    )
 
 
 def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent) -> dict[str, Any]:
@@ -139,41 +141,16 @@ def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent
         "rows": len(assignment.labels),
         "n_clusters": clustering.model.n_clusters,
         "runner_up": choice.runner_up,
+        "ids": content.roster.numbers.tolist(),
         "names": content.names,
         "sizes": clustering.sizes.tolist(),
         "unassigned": content.profiles.unassigned,
         "outliers": content.outliers,
+        **(
+            {"changes": [changes.overview, *changes.events]} if (changes := content.changes) else {}
+        ),
         "warnings": content.warnings,
         "notes": clustering.facts,
         "metrics": {name: float(value) for name, value in metrics.items() if np.isfinite(value)},
         "importance": clustering.importance.round(4).to_dict(),
     }
-
-
-def _manifest(
-    spec_file: SpecFile, source: Source, assignment: Assignment, timings: dict[str, float]
-) -> dict[str, Any]:
-    return {
-        "format_version": FORMAT_VERSION,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "data_sha256": source.sha256,
-        "labels_sha256": hashlib.sha256(assignment.labels.astype("<i4").tobytes()).hexdigest(),
-        "spec_git_commit": _git_commit(spec_file.origin.path),
-        "versions": {"python": platform.python_version()}
-        | {name: version(name) for name in _LIBRARIES},
-        "simd_path": _core.simd_path().name,
-        "seconds": {step: round(seconds, 3) for step, seconds in timings.items()},
-    }
-
-
-def _git_commit(spec: Path) -> str | None:
-    """The commit that is checked out where the spec lies, if any."""
-    command = ["git", "-C", str(spec.resolve().parent), "rev-parse", "--verify", "--quiet", "HEAD"]
-    try:
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None
-
-
-def _write_json(path: Path, values: dict[str, Any]) -> None:
-    path.write_text(json.dumps(values, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

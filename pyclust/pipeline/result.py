@@ -19,6 +19,7 @@ class RunResult:
     path: Path
     summary: dict[str, Any]  # as in summary.json
     columns: list[str]  # all that were read or computed
+    from_cache: list[str]  # the steps that were not done again
 
     @property
     def report(self) -> Path:

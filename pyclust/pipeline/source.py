@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pyclust.methods.clustering import Method
+from pyclust.pipeline.labels import row_numbers
 from pyclust.prepare.preparation import Prepared
 from pyclust.prepare.scale import Group, Scale
 from pyclust.spec.load import SpecFile
@@ -26,6 +26,7 @@ class Source:
     subject: Any = None  # an edge list's graphs or a sparse matrix, to cluster in the table's place
     guesses: dict[str, Any] = field(default_factory=dict)  # further settings of the data block
     edges: pd.DataFrame | None = None
+    nodes_sha256: str | None = None
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -33,9 +34,7 @@ class Source:
 
     @property
     def ids(self) -> pd.Series:
-        if self.id_column:
-            return self.frame[self.id_column]
-        return pd.Series(np.arange(1, len(self.frame) + 1), name="row")
+        return self.frame[self.id_column] if self.id_column else row_numbers(len(self.frame))
 
 
 def of_kept_rows(values: pd.Series, prepared: Prepared) -> pd.Series:
@@ -69,10 +68,15 @@ def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request
 
 
 def fingerprint(origin: Path | Query, frame: pd.DataFrame) -> str:
-    if isinstance(origin, Query):
-        row_hashes = pd.util.hash_pandas_object(frame, index=False)
-        return hashlib.sha256(row_hashes.to_numpy().tobytes()).hexdigest()
-    with origin.open("rb") as file:
+    if isinstance(origin, Path):
+        return file_hash(origin)
+    row_hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    columns = [(name, dtype.kind) for name, dtype in frame.dtypes.items()]
+    return hashlib.sha256(repr(columns).encode() + row_hashes.tobytes()).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -20,21 +20,21 @@ _MOST_ROWS_IN_A_GRAPH = 1_000_000
 
 
 class Chosen(NamedTuple):
-    spec_file: SpecFile
-    source: Source
+    variant: int
     evidence: Evidence
     comparison: Comparison
 
 
-def choose(first: SpecFile, source: Source, prepared: Prepared, steps: Steps) -> Chosen:
-    """The first variant, which has been read and prepared, is the footing for all."""
+def source_for(variant: SpecFile, first: SpecFile, source: Source) -> Source:
+    return source if inputs.reads_alike(first, variant) else inputs.read(variant)
 
-    def source_for(variant: SpecFile) -> Source:
-        return source if inputs.reads_alike(first, variant) else inputs.read(variant)
+
+def compare_variants(first: SpecFile, source: Source, prepared: Prepared, steps: Steps) -> Chosen:
+    """The first variant, which has been read and prepared, is the footing for all."""
 
     def contend(choice: Choice, variant: SpecFile) -> Contender | InputError:
         # Only labels and evidence are kept: a fit can be far larger than its table.
-        own = source_for(variant)
+        own = source_for(variant, first, source)
         try:
             fitted = fit(variant, own, inputs.prepare(variant, own))
         except InputError as error:
@@ -71,7 +71,8 @@ def choose(first: SpecFile, source: Source, prepared: Prepared, steps: Steps) ->
         "compare", Comparison.of, [each for _, each in finished], footing, unsuited, failed
     )
     winner, contender = finished[comparison.winner]
-    return Chosen(winner, source_for(winner), contender.evidence, comparison)
+    variants = [variant for _, variant in first.variants]
+    return Chosen(variants.index(winner), contender.evidence, comparison)
 
 
 def _favourite(table: Batches) -> str:

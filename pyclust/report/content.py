@@ -9,6 +9,7 @@ from pyclust.base.arrays import Integers
 from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.explain.changes import Changes
 from pyclust.explain.meaning import Meaning
 from pyclust.explain.nesting import Nesting
 from pyclust.explain.profiles import Profiles
@@ -41,6 +42,7 @@ class ReportContent:
     graph: GraphFindings | None
     nesting: Nesting | None
     rules: Rules | None
+    changes: Changes | None  # since the previous run
 
     @property
     def roster(self) -> Roster:
@@ -97,7 +99,8 @@ class ReportContent:
             **(meaning.map.tables() if meaning.map else {}),
             "criteria": self.clustering.choice.criteria.reset_index(),
             "columns": self.columns,
-            **self.evidence.tables,
+            **self.evidence.tables(self.roster.numbered),
+            **(self.changes.tables if self.changes else {}),
             **(self.comparison.tables if self.comparison else {}),
             **(self.rules.tables if self.rules else {}),
             **(self.graph.tables if self.graph else {}),

@@ -18,6 +18,7 @@ Section = Literal[
     "evidence",
     "comparison",
     "rules",
+    "changes",
     "method",
 ]
 ChartFormat = Literal["svg", "png"]

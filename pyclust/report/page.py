@@ -1,10 +1,14 @@
-"""The report: one HTML file that needs no network and runs no script."""
+"""The pages. Each is one HTML file that needs no network and runs no script."""
 
 from functools import partial
 from typing import get_args
 
+from pyclust.evaluate.baseline import Baseline
+from pyclust.evaluate.drift import Drift
+from pyclust.explain.roster import Roster
 from pyclust.report.cards import Card
 from pyclust.report.content import ReportContent
+from pyclust.report.drift_phrases import bin_names
 from pyclust.report.grid import profile_lines
 from pyclust.report.options import Section
 from pyclust.report.phrases import fact_values
@@ -64,6 +68,19 @@ def render_report(content: ReportContent) -> str:
     )
 
 
+def render_drift(drift: Drift, roster: Roster, baseline: Baseline, **about: object) -> str:
+    return render(
+        "drift_page.html",
+        drift=drift,
+        roster=roster,
+        baseline=baseline,
+        bin_names=bin_names,
+        most_listed=_MOST_LISTED,
+        most_shown=_MOST_COLUMNS,
+        **about,
+    )
+
+
 def _sections(content: ReportContent) -> dict[Section, str]:
     """Those that were asked for and have something to show, with their names in the contents."""
     meaning, is_split = content.meaning, len(content.names) > 1
@@ -78,6 +95,7 @@ def _sections(content: ReportContent) -> dict[Section, str]:
         "evidence": ("Evidence", not content.evidence.measures.empty or content.evidence.reference),
         "comparison": ("Comparison", content.comparison),
         "rules": ("Rules", content.rules and is_split),
+        "changes": ("Changes", content.changes),
         "method": ("Method", content.graph or content.nesting or "tree" in content.charts),
     }
     return {

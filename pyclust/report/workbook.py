@@ -109,7 +109,7 @@ def _write_summary(
     sheet: _Sheet, title: str, verdict: str, summary: Mapping[str, Any], notes: list[str]
 ) -> None:
     total = summary["rows"]
-    segments = zip(summary["names"], summary["sizes"], strict=True)
+    segments = zip(summary["ids"], summary["names"], summary["sizes"], strict=True)
     blocks: dict[str, list[tuple[str, Any]]] = {
         "Result": [
             ("Verdict", verdict),
@@ -120,8 +120,8 @@ def _write_summary(
             *([("Comparison", summary["comparison"])] if "comparison" in summary else []),
         ],
         "Segments": [
-            (f"Segment {label}", f"{name} ({rows / total:.1%} of rows)")
-            for label, (name, rows) in enumerate(segments)
+            (f"Segment {number}", f"{name} ({rows / total:.1%} of rows)")
+            for number, name, rows in segments
         ],
         "Warnings and notes": [
             *(("Warning", each) for each in summary["warnings"]),

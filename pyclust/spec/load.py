@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from pyclust.base.errors import InputError
-from pyclust.base.options import refusal
+from pyclust.base.options import Settings, refusal
 from pyclust.base.wording import suggestion
+from pyclust.evaluate.options import DriftOptions
 from pyclust.explain.roster import UNASSIGNED
 from pyclust.spec import yaml_text
 from pyclust.spec.mistakes import Key, describe_mistake, dotted
@@ -20,6 +21,8 @@ from pyclust.spec.model import VERSION, Spec
 from pyclust.spec.sweep import Choice, key_of, put, read_sweep, variants
 from pyclust.table.options import ReadOptions
 from pyclust.table.read import Query, require_file
+
+Block = TypeVar("Block", bound=Settings)
 
 _MOST_BYTES = 1_000_000
 
@@ -83,6 +86,10 @@ class SpecFile:
     @property
     def node_table(self) -> Path | None:
         return self._beside_spec(self.spec.data.nodes) if self.spec.data.nodes else None
+
+    @property
+    def previous(self) -> Path | None:
+        return self._beside_spec(self.spec.previous) if self.spec.previous else None
 
     def _beside_spec(self, path: str) -> Path:
         # Path.expanduser would raise on a name such as ~lock.csv.
@@ -220,16 +227,40 @@ def _checked(values: dict[str, Any], origin: Origin) -> SpecFile:
 
 def read_options_from(overrides: Sequence[str]) -> ReadOptions:
     """From such as "data.decimal=,", where there is no spec yet."""
-    values: dict[str, Any] = {"data": {}}
+    blocks = _blocks(overrides, {"data": {}}, "how to read the table, such as data.sheet=2024")
+    return _settings(ReadOptions, blocks["data"])
+
+
+def scoring_options(
+    overrides: Sequence[str], stored: DriftOptions
+) -> tuple[ReadOptions, DriftOptions]:
+    blocks = _blocks(
+        overrides,
+        {"data": {}, "drift": stored.model_dump()},
+        "how to read the table, such as data.sheet=2024, and the settings under drift",
+    )
+    return _settings(ReadOptions, blocks["data"]), _settings(DriftOptions, blocks["drift"])
+
+
+def path_setting(key: str, path: Path) -> str:
+    """An override for a path from the working folder, where a spec's paths start from the spec."""
+    return f"{key}={yaml_text.inline(str(path.resolve()))}"
+
+
+def _blocks(overrides: Sequence[str], blocks: dict[str, Any], wanted: str) -> dict[str, Any]:
+    names = list(blocks)
     for setting in overrides:
-        if _override(values, setting)[0] != "data" or not isinstance(values["data"], dict):
-            raise InputError(
-                "--set: Here it takes only how to read the table, such as data.sheet=2024."
-            )
+        name = _override(blocks, setting)[0]
+        if name not in names or not isinstance(blocks[str(name)], dict):
+            raise InputError(f"--set: Here it takes only {wanted}.")
+    return blocks
+
+
+def _settings(model: type[Block], values: dict[str, Any]) -> Block:
     try:
-        return ReadOptions(**values["data"])
+        return model(**values)
     except ValidationError as failure:
-        raise InputError(f"--set: {refusal(failure, ReadOptions)}") from None
+        raise InputError(f"--set: {refusal(failure, model)}") from None
 
 
 def _parse_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
-from pyclust.evaluate.options import EvidenceOptions
+from pyclust.evaluate.options import DriftOptions, EvidenceOptions
 from pyclust.explain.rule_search import RuleOptions
 from pyclust.expression.sql_dialects import Dialect
 from pyclust.methods.clustering import Method
@@ -22,6 +22,7 @@ from pyclust.spec.data import Data
 
 VERSION = 1
 AUTO = "auto"
+LATEST = "latest"
 METHODS: dict[str, type[Method]] = {
     "twostep": TwoStepMethod,
     "roundtrip": RoundTripMethod,
@@ -107,12 +108,19 @@ class Spec(Settings):
         description="Names for segments by their number, such as `{0: Regulars}`. The others get "
         "a suggested name.",
     )
+    previous: Text | None = Field(
+        None,
+        min_length=1,
+        description="An earlier run whose segment numbers and names carry over, relative to the "
+        "spec. `latest` is the newest under `runs/<name>/`, if there is any.",
+    )
     evidence: EvidenceOptions = EvidenceOptions()
     graph: GraphAnalysis = GraphAnalysis()
     checks: Checks = Checks()
     rules: RuleOptions = RuleOptions()
     sql: Sql = Sql(table="data", dialect="duckdb")
     report: Report = Report()
+    drift: DriftOptions = DriftOptions()
 
     def method(self) -> Method:
         settings = dict(self.algorithm)

@@ -18,6 +18,12 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     pyarrow.csv.write_csv(pa.table([_defused(each) for each in table.columns], names=names), path)
 
 
+def as_written(ids: pd.Series) -> pd.Series:
+    """The text that a CSV file has for each."""
+    cells = _defused(pa.array(ids, from_pandas=True)).cast(pa.string())
+    return cells.fill_null("").to_pandas()
+
+
 def led_by(ids: pd.Series, table: pd.DataFrame) -> pd.DataFrame:
     """With the ids as its first column, under a name that the table does not have."""
     name = "id" if ids.name in table else ids.name

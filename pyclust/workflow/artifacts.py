@@ -5,7 +5,7 @@ import math
 import re
 import time
 from base64 import b64encode
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -19,10 +19,12 @@ from prefect.runtime import flow_run
 from prefect.settings.context import temporary_settings
 
 from pyclust.base.execution import watching_progress
-from pyclust.base.wording import printable
+from pyclust.base.wording import listed, printable
 from pyclust.explain.roster import Roster
 from pyclust.methods.clustering import NOISE
+from pyclust.pipeline.rerun import RerunResult
 from pyclust.pipeline.result import RunResult
+from pyclust.pipeline.scoring import ScoreResult
 from pyclust.report.charts import size_bars
 from pyclust.report.formats import percent
 
@@ -32,18 +34,18 @@ _MOST_SEGMENTS_LISTED = 200
 _SECONDS_BETWEEN_UPDATES = 2
 
 
-def run_name() -> str:
-    """The spec's file, which says more in a list of runs than Prefect's random names."""
-    return Path(flow_run.parameters["spec"]).name
+def named_after(parameter: str) -> Callable[[], str]:
+    """A file's name says more in a list of runs than Prefect's random names."""
+    return lambda: Path(flow_run.parameters[parameter]).name
 
 
-def publish(result: RunResult) -> None:
+def publish_run(result: RunResult) -> None:
     summary = result.summary
     roster, sizes = _segments(summary)
     shares = sizes / summary["rows"]
     segments = [
         {
-            "segment": label,
+            "segment": roster.number(label),
             "name": roster.name(label),
             "rows": rows,
             "share": percent(shares[label]),
@@ -59,13 +61,48 @@ def publish(result: RunResult) -> None:
         {"metric": name, "value": float(f"{value:.6g}")}
         for name, value in summary["metrics"].items()
     ]
-    # Under one key, Prefect lists the versions from all runs of a spec.
-    key = "-".join(re.findall("[a-z0-9]+", summary["name"].lower())) or "pyclust"
+    key = _key(summary["name"])
     with _optional():
         artifacts.create_markdown_artifact(_overview(result), f"{key}-summary", "The result")
         artifacts.create_table_artifact(segments, f"{key}-segments", "Each segment's size")
         artifacts.create_table_artifact(metrics, f"{key}-metrics", "The evidence in numbers")
         artifacts.create_image_artifact(picture, f"{key}-sizes", "The largest segments")
+
+
+def publish_scores(result: ScoreResult) -> None:
+    """The findings would quote levels, and the names of small segments give their rows away."""
+    columns = result.drift[result.drift["subject"] == "column"].dropna(axis="columns")
+    drifted = result.drift[result.drift["drifted"]]
+    subjects = (
+        drifted["name"].where(drifted["subject"] == "column", "the segments' shares").unique()
+    )
+    lines = [
+        f"## {as_markdown(result.name)}",
+        f"**{result.count}**",
+        as_markdown(
+            f"Drift in {listed(list(subjects), 20)}." if len(subjects) else "No drift found."
+        ),
+        f"The drift page is at {as_markdown(str(result.page))}",
+    ]
+    table = columns.drop(columns="subject").head(_MOST_SEGMENTS_LISTED).to_dict("records")
+    get_run_logger().info("Scored %s", result.count)
+    key = _key(result.name)
+    with _optional():
+        artifacts.create_markdown_artifact("\n\n".join(lines), f"{key}-scores", "The scoring")
+        artifacts.create_table_artifact(table, f"{key}-drift", "Each column's drift")
+
+
+def publish_rerun(result: RerunResult) -> None:
+    lines = (as_markdown(without_cells(line, ())) for line in str(result).splitlines())
+    with _optional():
+        artifacts.create_markdown_artifact(
+            "\n\n".join(lines), f"{_key(result.name)}-rerun", "What differs"
+        )
+
+
+def _key(name: str) -> str:
+    """Under one key, Prefect lists the versions from all runs of a spec."""
+    return "-".join(re.findall("[a-z0-9]+", name.lower())) or "pyclust"
 
 
 @contextmanager
@@ -153,10 +190,12 @@ def _overview(result: RunResult) -> str:
 def _segments(summary: dict[str, Any]) -> tuple[Roster, pd.Series]:
     """Their names, and their sizes by label."""
     names = [
-        name if rows >= _LEAST_ROWS_NAMED else f"Segment {label}"
-        for label, (name, rows) in enumerate(zip(summary["names"], summary["sizes"], strict=True))
+        name if rows >= _LEAST_ROWS_NAMED else f"Segment {number}"
+        for number, name, rows in zip(
+            summary["ids"], summary["names"], summary["sizes"], strict=True
+        )
     ]
     sizes = pd.Series(summary["sizes"][:_MOST_SEGMENTS_LISTED], dtype=int)
     if summary["unassigned"]:
         sizes.loc[NOISE] = summary["unassigned"]
-    return Roster(np.arange(len(names)), names), sizes
+    return Roster(np.array(summary["ids"]), names), sizes

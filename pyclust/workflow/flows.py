@@ -1,4 +1,4 @@
-"""The flow of a run. Imported by itself, it obeys the user's own Prefect settings."""
+"""The flows. Imported by themselves, they obey the user's own Prefect settings."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,15 +7,16 @@ from typing import Any
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
-from pyclust.pipeline.folder import RunFolder
+from pyclust.pipeline.rerun import RerunJob, RerunResult
 from pyclust.pipeline.result import RunResult
-from pyclust.pipeline.run import run_steps
+from pyclust.pipeline.run import RunJob
+from pyclust.pipeline.scoring import ScoreResult, ScoringJob
 from pyclust.pipeline.steps import Steps
-from pyclust.spec.load import load_spec
-from pyclust.workflow.artifacts import progress_published, publish, run_name
+from pyclust.workflow import artifacts
+from pyclust.workflow.artifacts import named_after, progress_published
 
 
-@flow(name="pyclust-run", flow_run_name=run_name, persist_result=False)
+@flow(name="pyclust-run", flow_run_name=named_after("spec"), persist_result=False)
 def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = None) -> RunResult:
     """Runs a spec file and saves the run. The server gets these paths and settings, but no rows.
 
@@ -24,11 +25,43 @@ def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = No
         out: The run's folder, which must be new. By default, one under `runs/NAME/`.
         overrides: Changes to the spec, such as `algorithm.n_clusters=4` or `data.path=may.csv`.
     """
-    spec_file = load_spec(Path(spec), overrides or ())
-    folder = RunFolder(spec_file.spec.name, Path(out) if out else None)
+    job = RunJob(Path(spec), Path(out) if out else None, overrides or ())
     with progress_published():
-        result = run_steps(spec_file, folder, _Tasks())
-    publish(result)
+        result = job.do(_Tasks())
+    artifacts.publish_run(result)
+    return result
+
+
+@flow(name="pyclust-score", flow_run_name=named_after("data"), persist_result=False)
+def score_file(run: str, data: str, out: str, overrides: list[str] | None = None) -> ScoreResult:
+    """Labels the rows of a file and reports their drift. It fails if that reaches the limit.
+
+    Args:
+        run: A run's folder, or a folder of runs for its newest.
+        data: The file.
+        out: The CSV or Parquet file for the labels. The drift page is saved beside it.
+        overrides: Such as `drift.limit=0.25` or `data.sheet=May`.
+    """
+    job = ScoringJob(Path(run), Path(data), Path(out), overrides or ())
+    with progress_published():
+        result = job.do(_Tasks())
+    artifacts.publish_scores(result)
+    result.require_within_limit()
+    return result
+
+
+@flow(name="pyclust-rerun", flow_run_name=named_after("run"), persist_result=False)
+def repeat_run(run: str, data: str | None = None) -> RerunResult:
+    """Repeats a run from its record, and says what differs.
+
+    Args:
+        run: The run's folder.
+        data: Its data, if that is no longer where it was.
+    """
+    job = RerunJob(Path(run), Path(data) if data else None)
+    with progress_published():
+        result = job.do(_Tasks())
+    artifacts.publish_rerun(result)
     return result
 
 

@@ -3,15 +3,14 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_data_path
+from pyclust.base.home import home
 
 LOOPBACK = "127.0.0.1"
 
 
 def prefect_home() -> Path:
     """Where the embedded server keeps its database."""
-    home = os.environ.get("PYCLUST_HOME") or user_data_path("pyclust")
-    return Path(home).expanduser().resolve() / "prefect"
+    return home() / "prefect"
 
 
 def switch_off_telemetry() -> None:

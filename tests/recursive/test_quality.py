@@ -178,7 +178,7 @@ def test_a_given_count_goes_as_deep_as_its_groups_need():
     truth = random.integers(8, size=2000)
     table = 20 * np.eye(8)[truth] + random.standard_normal((2000, 8))
     assert agreement(truth, RecursiveTree(n_clusters=8).fit_predict(table)) == 1
-    with pytest.warns(PyclustWarning, match="Segment 0 still holds clear groups. Raise max_depth"):
+    with pytest.warns(PyclustWarning, match=r"clear groups inside the segment of [\d,]+ rows"):
         RecursiveTree().fit(table)
 
 

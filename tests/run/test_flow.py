@@ -145,7 +145,7 @@ def test_a_stopped_run_exits_quietly_and_leaves_no_server(write_spec, stop):
 import time
 from pyclust.cli.main import main
 from pyclust.pipeline import run
-run.fit = lambda *_: (print("fitting", flush=True), time.sleep(600))
+run.cluster = lambda *_: (print("fitting", flush=True), time.sleep(600))
 main(["run", "spec.yaml"])
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

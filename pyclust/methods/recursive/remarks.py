@@ -39,12 +39,16 @@ def shortage(tree: RuleTree, options: RecursiveOptions) -> str:
 
 def _left_whole(tree: RuleTree) -> Iterator[str]:
     leaves = (tree.nodes[rule.node] for rule in tree.rules())
-    if labels := [
-        str(leaf.label)
+    # By their size, as a refit gives segments other numbers than their labels.
+    if sizes := [
+        f"{leaf.rows:,}"
         for leaf in leaves
         if leaf.stop == "depth" and (leaf.purity or 0) < EMPTY_GAP
     ]:
-        yield f"Segment {listed(labels)} still holds clear groups. Raise max_depth to part them."
+        yield (
+            f"There are still clear groups inside the segment{'s' * (len(sizes) > 1)} of "
+            f"{listed(sizes)} rows. Raise max_depth to part them."
+        )
 
 
 def _lopsided(tree: RuleTree, space: Space, size_setting: str) -> Iterator[str]:

@@ -84,8 +84,7 @@ class RoundTripModel(Model):
 
     def assign(self, table: Any, *details: Detail) -> Assignment:
         """Of a table or, if the model was fitted on one, a sparse matrix."""
-        if self.space.source == "edges":
-            raise InputError("A model of an edge list has labels only for its own nodes.")
+        self.require_points()
         cloud = self.space.cloud(table)
         blocks = [
             self._assign(cloud.points[first : first + _ROWS_AT_ONCE])
@@ -93,6 +92,10 @@ class RoundTripModel(Model):
         ]
         labels, outliers, shares = map(np.concatenate, zip(*blocks, strict=True))
         return Assignment(labels, outliers, np.empty(0), shares, np.empty((0, 0)))
+
+    def require_points(self) -> None:
+        if self.space.source == "edges":
+            raise InputError("A model of an edge list has labels only for its own nodes.")
 
     def treatments(self, summary: Summary) -> dict[str, str]:
         return self.space.treatments(summary) if isinstance(self.space, TableSpace) else {}

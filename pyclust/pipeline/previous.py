@@ -1,0 +1,94 @@
+"""Pairing today's rows with their segments in an earlier run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pyclust.base.arrays import Integers
+from pyclust.base.errors import InputError
+from pyclust.evaluate.lineage import EarlierLabels, Lineage, likeliest_lineage
+from pyclust.pipeline.folder import folder_of_runs
+from pyclust.pipeline.source import Source
+from pyclust.pipeline.stored_run import StoredRun, runs_in
+from pyclust.spec.load import SpecFile
+from pyclust.spec.model import LATEST
+from pyclust.table.read import read
+from pyclust.table.request import Request
+from pyclust.table.write import as_written
+
+_LEAST_SHARE_OF_IDS = 0.5  # of the smaller table, to pair by ids where the model could serve
+
+
+@dataclass(frozen=True)
+class Previous:
+    run: StoredRun
+    pairings: list[EarlierLabels]  # the most direct first
+
+    def lineage(self, labels: Integers) -> Lineage:
+        return likeliest_lineage(self.pairings, labels)
+
+
+def previous_run(spec_file: SpecFile) -> StoredRun | None:
+    if spec_file.spec.previous == LATEST:
+        folder = folder_of_runs(spec_file.spec.name)
+        return StoredRun.open(folder) if runs_in(folder) else None
+    return StoredRun.open(spec_file.previous) if spec_file.previous else None
+
+
+def pair_with(run: StoredRun, spec_file: SpecFile, source: Source) -> Previous:
+    if run.manifest.is_about(source) and len(run.labels) == len(source.frame):
+        return Previous(run, [by_position(run)])
+    known = by_ids(run, as_written(source.ids)) if source.id_column else None
+    try:
+        predicted = by_model(run, _rows_for(run, spec_file, source))
+    except InputError as reason:
+        if known is None:
+            raise InputError(
+                f"The segments of {run.path} cannot be carried over. The runs share no ids, and "
+                f"its model cannot label these rows: {reason}"
+            ) from None
+        return Previous(run, [known])
+    fewest_rows = _LEAST_SHARE_OF_IDS * min(len(run.labels), len(source.frame))
+    return Previous(
+        run, [*([known] if known and len(known.rows) >= fewest_rows else []), predicted]
+    )
+
+
+def by_position(run: StoredRun) -> EarlierLabels:
+    return EarlierLabels(np.arange(len(run.labels)), run.labels, "position")
+
+
+def by_ids(run: StoredRun, ids: pd.Series) -> EarlierLabels | None:
+    """A blank or repeated id pairs with none."""
+    if run.model.id_column is None:
+        return None
+    before, now = (each[~each.duplicated(keep=False) & (each != "")] for each in (run.ids, ids))
+    places = pd.Index(before).get_indexer(now)
+    if not (is_known := places >= 0).any():
+        return None
+    labels = run.labels[before.index[places[is_known]]]
+    return EarlierLabels(now.index[is_known].to_numpy(), labels, "id")
+
+
+def by_model(run: StoredRun, rows: object) -> EarlierLabels:
+    """An outlier gets a label too, but may well belong to a group that did not exist then."""
+    assignment = run.model.assign(run.model.take_in(rows), "confidences")
+    familiar = np.flatnonzero(~assignment.outliers)
+    if 2 * len(familiar) < len(assignment.labels):  # the whole table has moved
+        familiar = np.arange(len(assignment.labels))
+    return EarlierLabels(familiar, assignment.labels[familiar], "model")
+
+
+def _rows_for(run: StoredRun, spec_file: SpecFile, source: Source) -> object:
+    if source.subject is not None:
+        if source.edges is not None:
+            raise InputError("They are the nodes of an edge list.")
+        return source.subject
+    # A column that is ignored today has not been read.
+    lacks_columns = not set(run.model.preparation.sources) <= set(source.frame)
+    is_file = isinstance(spec_file.source, Path)
+    if lacks_columns and is_file:
+        return read(spec_file.source, source.reading.options, Request()).frame
+    return source.frame

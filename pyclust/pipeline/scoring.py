@@ -1,0 +1,133 @@
+"""The steps of scoring a file with a run's model."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet
+
+from pyclust.base.drafts import draft_in
+from pyclust.base.errors import DriftError, InputError
+from pyclust.base.wording import counted, listed
+from pyclust.evaluate.drift import Drift
+from pyclust.pipeline.labels import LABEL_COLUMNS, label_table
+from pyclust.pipeline.manifest import MANIFEST
+from pyclust.pipeline.run_model import Scores
+from pyclust.pipeline.steps import Steps
+from pyclust.pipeline.stored_run import StoredRun
+from pyclust.report.drift_phrases import cell_counts, drift_table, drift_warnings
+from pyclust.report.page import render_drift
+from pyclust.spec.load import scoring_options
+from pyclust.table.read import require_file
+from pyclust.table.write import write_csv
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    ".csv": write_csv,
+    ".parquet": partial(pd.DataFrame.to_parquet, index=False),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class ScoreResult(Scores):
+    name: str  # of the spec
+    path: Path
+    page: Path
+    count: str  # such as "3,000 rows: 2 outliers, 12 blank cells, 0 cells with a new level"
+    past_limit: list[str]
+
+    def require_within_limit(self) -> None:
+        if self.past_limit:
+            raise DriftError(
+                f"The drift limit is reached by {listed(self.past_limit)}, so no labels were "
+                f"written. See {self.page}"
+            )
+
+    def __repr__(self) -> str:
+        return f"<ScoreResult: {self.count}, at {self.path}>"
+
+
+class ScoringJob:
+    def __init__(self, run: Path, data: Path, out: Path, overrides: Sequence[str]) -> None:
+        """Fails now on the mistakes that show without reading the data."""
+        self._run, self._data, self._out = StoredRun.open(run), data, out.resolve()
+        self._reading, self._drift = scoring_options(overrides, self._run.model.drift)
+        self._page, self._table = (self._out.with_suffix(f".drift.{it}") for it in ("html", "csv"))
+        require_file(data)
+        self._check_out(out)
+
+    def do(self, steps: Steps) -> ScoreResult:
+        model, roster = self._run.model, self._run.model.roster
+        new = steps.run("read", model.take_in, self._data, self._reading)
+        assignment = steps.run("label", model.assign, new, "confidences")
+        drift = steps.run(
+            "drift", Drift.of, model.baseline, new.table, assignment.labels, self._drift
+        )
+        outliers = int(assignment.outliers.sum())
+        result = ScoreResult(
+            labels=label_table(new.ids, assignment, roster),
+            drift=drift_table(drift, roster),
+            warnings=[*new.warnings, *drift_warnings(drift, roster)],
+            name=self._run.result.summary["name"],
+            path=self._out,
+            page=self._page,
+            count=f"{counted(drift.rows, 'row')}: {counted(outliers, 'outlier')}, "
+            + cell_counts(drift),
+            past_limit=drift.past_limit,
+        )
+        page = render_drift(
+            drift,
+            roster,
+            model.baseline,
+            title=result.name,
+            source=self._data.name,
+            run=self._run.path.resolve().name,
+            outliers=outliers,
+            warnings=result.warnings,
+        )
+        steps.run("save", self._save, result, page)
+        return result
+
+    def _save(self, result: ScoreResult, page: str) -> None:
+        """No file is replaced before all are written."""
+        writers: dict[Path, Callable[[Path], object]] = {
+            self._page: lambda path: path.write_text(page, encoding="utf-8"),
+            self._table: partial(write_csv, result.drift),
+        }
+        if not result.past_limit:
+            writers[self._out] = partial(_WRITERS[self._out.suffix.lower()], result.labels)
+        try:
+            with ExitStack() as stack:
+                drafts = {path: stack.enter_context(draft_in(path.parent)) for path in writers}
+                for path, write in writers.items():
+                    write(drafts[path])
+                for path, draft in drafts.items():
+                    draft.replace(path)
+        except OSError as error:
+            raise InputError(f"The labels could not be saved at {self._out}: {error}") from None
+
+    def _check_out(self, given: Path) -> None:
+        out = self._out
+        if out.suffix.lower() not in _WRITERS:
+            raise InputError(f"--out should end in .csv or .parquet, but is {given}.")
+        if self._data.resolve() in (out, self._table):
+            raise InputError(f"The labels would replace the data in {self._data}. Name a new file.")
+        if out.name == "labels.csv" and out.with_name(MANIFEST).exists():
+            raise InputError(f"{given} belongs to a run, which never changes. Name a new file.")
+        if out.exists() and not _is_replaceable(out):
+            raise InputError(f"{given} exists, and holds no earlier scores. Name a new file.")
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        if path.is_file() and not path.stat().st_size:
+            return True
+        if path.suffix.lower() == ".parquet":
+            names = pyarrow.parquet.read_schema(path).names
+        else:
+            names = list(pd.read_csv(path, nrows=0))
+    except (OSError, ValueError):
+        return False
+    return tuple(names[1:]) == LABEL_COLUMNS
