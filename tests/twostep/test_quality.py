@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import agreement
+from structured import one_column
 
 from pyclust import PyclustWarning, TwoStep, read_table
 
@@ -100,6 +101,14 @@ def test_many_tight_clusters_are_resolved():
     truth = np.arange(20_000) % 49
     values = centres[truth] + np.random.default_rng(0).normal(size=(20_000, 2))
     assert agreement(truth, TwoStep(n_clusters=49).fit_predict(values)) > 0.99
+
+
+@pytest.mark.parametrize("count", [4, 5, 6])
+def test_a_gap_in_one_of_many_columns_is_found_in_few_rows(count):
+    table, truth = one_column(np.random.default_rng(count), 400, 20, count)
+    model = TwoStep().fit(table)
+    assert model.n_clusters_ == count
+    assert agreement(truth, model.labels_) > 0.95
 
 
 def with_rare_group(kind, seed):

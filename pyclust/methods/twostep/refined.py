@@ -13,7 +13,7 @@ from pyclust.methods.twostep.leading import leading_columns
 from pyclust.methods.twostep.model import Fit
 from pyclust.methods.twostep.options import TwoStepOptions
 from pyclust.methods.twostep.rare import RareGroup, add_groups, find_misfits, find_rare_groups
-from pyclust.methods.twostep.search import search_mixtures
+from pyclust.methods.twostep.search import Search, search_mixtures
 from pyclust.table.batches import Batches
 
 _MOST_REFITS = 3
@@ -59,22 +59,37 @@ def _fit_body(
 ) -> tuple[Mixture, CountChoice]:
     # A search starts above the count it is after, because dropping a cluster makes a good start.
     counts = range(count, count + 3) if count else range(1, options.most_clusters + 2)
+    rows = replace(body.rows, weights=body.rows.weights * body.evidence_per_row)
+    leading = leading_columns(body, options.seed)
     search = search_mixtures(
-        replace(body.rows, weights=body.rows.weights * body.evidence_per_row),
+        rows,
         counts,
         variance_floors=body.variance_floors,
         level_shares=body.level_shares,
         criterion=options.criterion,
-        leading_columns=leading_columns(body, options.seed),
+        leading_columns=leading,
     )
-    table = with_jumps(search.criteria, options.criterion, search.cost_of_cluster)
     if count:
         choice = CountChoice.given(search.criteria, options.criterion, count)
-    elif options.count_rule == "minimum":
-        choice = choose_minimum(table.loc[: options.most_clusters], options.criterion)
-    else:
-        choice = choose_by_jump(table, options.criterion, options.most_clusters)
+    elif (choice := _choose(search, options)).chosen == 1 and leading:
+        # In few rows, the price of a cluster in all other columns outweighs even a wide gap.
+        narrow = search_mixtures(
+            replace(rows, numbers=rows.numbers[:, leading], slots=rows.slots[:, :0], slot_count=0),
+            counts,
+            variance_floors=body.variance_floors[leading],
+            level_shares=body.level_shares[:0],
+            criterion=options.criterion,
+        )
+        choice = _choose(narrow, options)
+        choice.reason = f"Only the columns with a gap of their own were counted. {choice.reason}"
     return search.mixtures[choice.chosen], choice
+
+
+def _choose(search: Search, options: TwoStepOptions) -> CountChoice:
+    table = with_jumps(search.criteria, options.criterion, search.cost_of_cluster)
+    if options.count_rule == "minimum":
+        return choose_minimum(table.loc[: options.most_clusters], options.criterion)
+    return choose_by_jump(table, options.criterion, options.most_clusters)
 
 
 def _without_loners(body: Body, mixture: Mixture) -> Body | None:
