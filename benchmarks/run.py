@@ -5,6 +5,7 @@
 pyclust is timed from the DataFrame to the labels. Peers get a ready-made matrix.
 """
 
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -15,6 +16,7 @@ import evidence
 import interfaces
 import neighbors
 import reading
+import scoring
 import trees
 
 import pyclust
@@ -31,11 +33,13 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "recursive": trees.fits,
     "verdict": evidence.verdicts,
     "auto": evidence.automatic_method,
+    "scoring": scoring.predictions,
     "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
 }
 
 if __name__ == "__main__":
+    os.environ["PYCLUST_CACHE_MB"] = "0"  # or a repeated run would not fit at all
     warnings.simplefilter("ignore", pyclust.PyclustWarning)
     for name in sys.argv[1:] or BENCHMARKS:
         print(f"\n## {name}\n")

@@ -1,0 +1,77 @@
+-- EXACT: the labels that the model gives.
+WITH pyclust_stage_1 AS (
+  SELECT
+    *,
+    CASE
+      WHEN LOWER(TRIM(CAST("plan" AS TEXT))) IN (
+        'na',
+        '-',
+        '',
+        'n/a',
+        'n.a.',
+        '#n/a',
+        '#na',
+        '<na>',
+        'nan',
+        '-nan',
+        'nat',
+        'null',
+        '(null)',
+        '\n',
+        '?',
+        '.',
+        '--',
+        '–',
+        '—',
+        '(blank)'
+      )
+      THEN NULL
+      ELSE "plan"
+    END AS pyclust_1,
+    CASE
+      WHEN LOWER(TRIM(CAST("channel" AS TEXT))) IN (
+        'na',
+        '-',
+        '',
+        'n/a',
+        'n.a.',
+        '#n/a',
+        '#na',
+        '<na>',
+        'nan',
+        '-nan',
+        'nat',
+        'null',
+        '(null)',
+        '\n',
+        '?',
+        '.',
+        '--',
+        '–',
+        '—',
+        '(blank)'
+      )
+      THEN NULL
+      ELSE "channel"
+    END AS pyclust_2
+  FROM "data"
+)
+SELECT
+  *
+  EXCLUDE (pyclust_1, pyclust_2),
+  CASE
+    WHEN (
+      pyclust_2 IS NULL OR NOT LOWER(TRIM(CAST(pyclust_2 AS TEXT))) IN ('shop')
+    )
+    AND (
+      pyclust_1 IS NULL OR NOT LOWER(TRIM(CAST(pyclust_1 AS TEXT))) IN ('basic')
+    )
+    THEN 0
+    WHEN (
+      pyclust_2 IS NULL OR NOT LOWER(TRIM(CAST(pyclust_2 AS TEXT))) IN ('shop')
+    )
+    AND LOWER(TRIM(CAST(pyclust_1 AS TEXT))) IN ('basic')
+    THEN 1
+    ELSE 2
+  END AS "cluster"
+FROM pyclust_stage_1
