@@ -15,6 +15,7 @@ from pyclust.methods.rules.tree import RuleTree
 MOST_RULES = 256
 _MOST_USUAL_RULES, _USUAL_DEPTH = 40, 6
 _LEAST_SHARE_MENDED = 0.002  # by a further rule, unless it is a segment's first
+_EVEN_SHARE = 0.3  # of a node's rows, on each side of an even cut
 _PRICE_OF_ROUNDING = 0.2  # the share by which a round threshold may raise the mistakes, at worst
 
 
@@ -46,10 +47,16 @@ def fit_rules(sample: RuleSample, labels: Integers, options: RuleOptions) -> Rul
     largest = np.argsort(-sizes, kind="stable")[: 2 * leaves]
     targets = _core.Targets((codes[:, None] == largest).astype(np.float32))
     majority = _core.Centre.majority
+    limits = Limits(leaves, depth)
+    beams = sample.grow(targets, limits)
+    if len(largest) > depth + 1:
+        # The best cut often peels one class off, and a chain of those runs out of depth.
+        even_leaves = min(math.ceil(len(largest) / 3), leaves)
+        even = sample.grow(targets, Limits(even_leaves, depth, balance=_EVEN_SHARE))
+        beams += sample.grow(targets, limits, even[-1][0])
     # Of the beams that make the fewest mistakes, the first has the fewest leaves.
     beam = min(
-        sample.grow(targets, Limits(leaves, depth)),
-        key=lambda trees: sample.columns.cost(targets, trees[0], majority),
+        beams, key=lambda trees: (sample.columns.cost(targets, trees[0], majority), len(trees[0]))
     )
     root = sample.branch(sample.best_refined(beam[: sample.starts_refined], targets, 1, majority))
     _prune(root, codes, 0 if options.max_rules else _LEAST_SHARE_MENDED * len(codes))

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.datasets import make_blobs
 from sklearn.tree import DecisionTreeClassifier
 
 from pyclust import InputError, find_rules
@@ -103,3 +104,11 @@ def test_a_small_label_gets_a_rule_or_is_named():
     labels = np.where(values[:, 1] > 50, 2, values[:, 0] > 0)
     assert np.array_equal(find_rules(values, labels).predict(values[:99]), labels[:99])
     assert repr(find_rules(values, labels, max_rules=2)).endswith("No rule leads to 2.")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_of_many_separate_groups_gets_a_true_rule(seed):
+    points, labels = make_blobs(3000, 8, centers=12, center_box=(-30, 30), random_state=seed)
+    found = find_rules(points, labels)
+    assert found.table["cluster"].nunique() == 12
+    assert found.fidelity > 0.99
