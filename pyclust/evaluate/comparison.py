@@ -63,6 +63,8 @@ class Comparison:
         lines = pd.DataFrame(map(_line, contenders)).assign(
             agreement=(agreement.sum(axis=1) - 1) / max(len(contenders) - 1, 1),
         )
+        if not any("stability" in each.evidence.metrics for each in contenders):
+            lines["stability"] = np.nan  # without refits, or a single segment would lead on it
         if table.columns:  # an edge list has none, so each keeps the silhouette of its own distance
             cloud = common_space(Batches([table])).cloud(table)
             lines["silhouette"] = [
@@ -111,13 +113,14 @@ def _line(contender: Contender) -> dict[str, object]:
     shares = np.bincount(labels - NOISE, minlength=len(evidence.segments) + 1) / len(labels)
     # By rows, so that rows without a segment count against it. One segment always comes back.
     stability = evidence.segments["stability"].fillna(float(len(evidence.segments) == 1))
+    has_borders = len(evidence.segments) > 1  # without any, `weak` says that it missed a gap
     return {
         "settings": contender.settings,
         "method": contender.method,
         "segments": len(evidence.segments),
         "unassigned": shares[0],
         "verdict": evidence.verdict.level,
-        "verdict_points": _VERDICT_POINTS[evidence.verdict.level],
+        "verdict_points": _VERDICT_POINTS[evidence.verdict.level] * has_borders,
         "stability": stability @ shares[1:],
         "agreement": np.nan,
         "silhouette": evidence.metrics.get("silhouette", np.nan),

@@ -109,3 +109,15 @@ def test_auto_tries_what_suits_the_table_and_says_why(write_spec, cli, table, me
 def test_auto_on_an_edge_list_is_round_trip():
     spec = load_spec(Path(__file__).parents[2] / "specs/calls.yaml", ["algorithm.method=auto"])
     assert [each.spec.algorithm.method for _, each in spec.variants] == ["roundtrip"]
+
+
+@pytest.mark.parametrize(("count", "resamples"), [(2, 0), (4, 2)])
+def test_one_segment_does_not_win_a_table_with_a_gap(write_spec, count, resamples):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 10))).add_prefix("x")
+    table.loc[:499, "x0"] += 8
+    sweep = {"algorithm.n_clusters": [1, count]}
+    spec = write_spec(table, sweep=sweep, evidence={"resamples": resamples})
+    lines = ranking(pyclust.run(spec, direct=True))
+    assert lines["segments"].tolist() == [count, 1]
+    assert lines["verdict_points"].iloc[1] == 0
+    assert lines["stability"].isna().all() == (resamples == 0)
