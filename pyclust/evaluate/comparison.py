@@ -25,7 +25,7 @@ _PARTS = {
     "stability": "segments that come back more reliably",
     "agreement": "more in common with the other results",
     "silhouette": "a better silhouette",
-    "head_start": "a head start, as the method made for these kinds of columns",
+    "head_start": "the head start of the method made for these kinds of columns",
 }
 _CLOSE = 0.05
 
@@ -91,11 +91,17 @@ class Comparison:
             return f"{chosen} No other could be run."
         second, agreement = self.table.iloc[1], self.agreement.iloc[0, 1]
         leads = (best[list(_PARTS)].fillna(0) - second[list(_PARTS)].fillna(0)).astype(float)
-        causes = [_PARTS[name] for name in leads[leads > _CLOSE].sort_values().index[::-1]]
+        causes = [words for name, words in _PARTS.items() if leads[name] > _CLOSE]
         if agreement > 0.99:
             return f"{chosen} The runner-up, `{second.settings}`, finds the same segments."
         if best.score - second.score < _CLOSE or not causes:
             return f"{chosen} The runner-up, `{second.settings}`, is about as good."
+        if best.score - best.head_start < second.score - second.head_start - _CLOSE:
+            return (
+                f"{chosen} It leads only by {_PARTS['head_start']}: the runner-up, "
+                f"`{second.settings}`, scores higher on the evidence, with "
+                f"{counted(second.segments, 'segment')}."
+            )
         return f"{chosen} Beside the runner-up, `{second.settings}`, it has {listed(causes)}."
 
     @property

@@ -9,6 +9,7 @@ import yaml
 from sklearn.datasets import make_moons
 
 import pyclust
+from pyclust.evaluate.comparison import Comparison
 from pyclust.spec.load import load_spec
 
 TABLE, TRUTH = generated.mixed(600, numbers=4, categories=3, clusters=4)
@@ -121,3 +122,17 @@ def test_one_segment_does_not_win_a_table_with_a_gap(write_spec, count, resample
     assert lines["segments"].tolist() == [count, 1]
     assert lines["verdict_points"].iloc[1] == 0
     assert lines["stability"].isna().all() == (resamples == 0)
+
+
+@pytest.mark.parametrize(
+    ("stability", "words"),
+    [
+        (0.7, "the runner-up, `b`, scores higher on the evidence, with 3 segments."),
+        (1.0, "it has segments that come back more reliably and the head start of the method"),
+    ],
+)
+def test_the_reason_admits_when_only_the_head_start_decided(stability, words):
+    parts = {"stability": [stability, 0.9], "head_start": [0.5, 0]}
+    table = pd.DataFrame(parts).assign(verdict_points=0, agreement=0, silhouette=0)
+    table = table.assign(score=table.sum(axis=1), settings=["a", "b"], segments=[2, 3])
+    assert words in Comparison(table, pd.DataFrame(np.eye(2)), {}, {}).reason
