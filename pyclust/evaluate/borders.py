@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from pyclust.base.arrays import Flags, Floats, Integers
-from pyclust.evaluate.category_gaps import CategoryGaps
+from pyclust.evaluate.category_gaps import CategoryGaps, without_bands
 from pyclust.evaluate.graph_gaps import GraphGaps
 from pyclust.evaluate.number_gaps import NumberGaps
 from pyclust.methods.clustering import NOISE, relabel
@@ -36,9 +36,10 @@ def borders_in_table(table: Table, labels: Integers, weights: Floats, seed: int)
     numbers = NumberGaps.of(
         continuum, labels, weights[[*tested, NOISE]], np.random.default_rng(seed)
     )
+    codes = {name: column.sorted().codes for name, column in table.categories.items()}
+    codes |= {name: each.codes for name, (_, each) in measured.items() if each.is_flag}
     categories = CategoryGaps.of(
-        {name: column.sorted().codes for name, column in table.categories.items()}
-        | {name: each.codes for name, (_, each) in measured.items() if each.is_flag},
+        without_bands(codes, [column.values for column in table.numbers.values()]),
         dict(zip(continuum.names, continuum.centres, strict=True)),
         labels,
         count,

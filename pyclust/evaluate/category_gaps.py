@@ -4,7 +4,7 @@ Any one category parts rows perfectly, so that is no evidence. Evidence is that 
 agree on which of the two segments a row is in.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Self
@@ -13,11 +13,13 @@ import numpy as np
 from scipy import special
 
 from pyclust.base.arrays import Floats, Integers
+from pyclust.methods.gaps.ties import has_many_values
 from pyclust.table.repeats import chi_square
 
 _FALSE_ALARMS = 0.002  # that any of a table's independent columns seem to go together
 _MOST_LEVELS, _MOST_COLUMNS, _NUMBER_BINS = 40, 60, 4
 _PRIOR_ROWS = 1  # added to each segment, with the whole table's shares
+_WIDEST_SEAM = 0.25  # between two bands, in their standard deviations
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,29 @@ class CategoryGaps:
 
     def differences(self, first: int, second: int) -> dict[str, float]:
         return {name: float(each[first, second]) for name, each in self.by_column.items()}
+
+
+def without_bands(
+    categories: Mapping[str, Integers], numbers: Sequence[Floats]
+) -> dict[str, Integers]:
+    """A category that was cut from a number, such as an age group, is no second witness to it."""
+    kept = dict(categories)
+    for values in filter(has_many_values, numbers if categories else []):
+        rows = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+        ordered = values[rows].astype(np.float64)
+        kept = {name: codes for name, codes in kept.items() if not _is_band(codes[rows], ordered)}
+    return kept
+
+
+def _is_band(codes: Integers, ordered: Floats) -> bool:
+    """Whether each level is one range of the rising values, which runs on into the next."""
+    starts = np.flatnonzero(codes[1:] != codes[:-1]) + 1
+    if not 0 < len(starts) < _MOST_LEVELS or len(set(codes[[0, *starts]])) <= len(starts):
+        return False
+    deviations = np.array([band.std() for band in np.split(ordered, starts)])
+    step = np.median(np.diff(np.unique(ordered)))  # as between whole years
+    widest = np.maximum(_WIDEST_SEAM * np.maximum(deviations[1:], deviations[:-1]), 1.5 * step)
+    return bool(np.median((ordered[starts] - ordered[starts - 1]) / widest) <= 1)
 
 
 def _bins(values: Floats) -> Integers:

@@ -110,3 +110,14 @@ def test_a_gap_that_the_segments_miss_is_pointed_out(write_spec):
         "weak",
         True,
     )
+
+
+@pytest.mark.parametrize("cuts", [[40], [30, 40, 55]])
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_a_category_that_was_cut_from_a_number_is_no_evidence(cuts, decimals):
+    random = np.random.default_rng(0)
+    ages = random.normal(42, 12, 2000).round(decimals)
+    labels = np.digitize(ages, cuts)
+    table = {"age": ages, "group": np.array(list("abcd"))[labels], "y": random.normal(size=2000)}
+    assert level_of(table, labels) == "none"
+    assert level_of(table | {"age": ages + 100 * labels}, labels) == "clear"
