@@ -14,6 +14,7 @@ from pyclust.evaluate.separation import Separation
 from pyclust.evaluate.specimen import Specimen, TableSpecimen
 from pyclust.evaluate.stability import Trial
 from pyclust.evaluate.verdict import Verdict, groups_at, judge, missed_gap
+from pyclust.methods.recursive.method import RecursiveMethod
 
 _DISSOLVED = 0.5  # Hennig's mark for a mean Jaccard index
 _SILHOUETTE_BY_CHANCE = 0.02  # by which two shufflings differ
@@ -109,8 +110,10 @@ def _baseline(trials: Sequence[Trial]) -> pd.Series:
 def _verdict(specimen: Specimen, borders: pd.DataFrame, measures: pd.DataFrame) -> Verdict:
     verdict = judge(borders, specimen.count, _beats_shuffled(measures))
     if verdict.level == "none" and isinstance(specimen, TableSpecimen):
-        column = column_with_gap(specimen.as_read, specimen.method.seed)
-        return missed_gap(column) if column else verdict
+        method = specimen.method
+        if column := column_with_gap(specimen.as_read, method.seed):
+            is_by_free_tree = isinstance(method, RecursiveMethod) and method.n_clusters == "auto"
+            return missed_gap(column, specimen.count, is_by_free_tree=is_by_free_tree)
     return verdict
 
 

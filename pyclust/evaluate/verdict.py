@@ -58,12 +58,10 @@ def judge(borders: pd.DataFrame, count: int, beats_shuffled: bool | None) -> Ver
     )
 
 
-def missed_gap(column: str) -> Verdict:
-    return Verdict(
-        "weak",
-        f"Column '{column}' has a real gap, but these segments do not follow it: try "
-        "`method: recursive` with `n_clusters: auto`.",
-    )
+def missed_gap(column: str, count: int, *, is_by_free_tree: bool) -> Verdict:
+    missed = "these segments do not follow it" if count > 1 else "all rows are in one segment"
+    advice = "" if is_by_free_tree else ": try `method: recursive` with `n_clusters: auto`"
+    return Verdict("weak", f"Column '{column}' has a real gap, but {missed}{advice}.")
 
 
 def _cause(borders: pd.DataFrame) -> str:

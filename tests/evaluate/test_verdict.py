@@ -121,3 +121,11 @@ def test_a_category_that_was_cut_from_a_number_is_no_evidence(cuts, decimals):
     table = {"age": ages, "group": np.array(list("abcd"))[labels], "y": random.normal(size=2000)}
     assert level_of(table, labels) == "none"
     assert level_of(table | {"age": ages + 100 * labels}, labels) == "clear"
+
+
+def test_the_advice_on_a_missed_gap_is_not_what_was_just_run(write_spec):
+    table, _ = GROUPED["one column"](np.random.default_rng(0), 600, 3, 2)
+    spec = write_spec(table.add_prefix("x"), algorithm={"method": "recursive", "max_clusters": 1})
+    assert pyclust.run(spec, direct=True).summary["verdict_reason"] == (
+        "Column 'x0' has a real gap, but all rows are in one segment."
+    )
