@@ -86,12 +86,14 @@ class Evidence:
     @property
     def warnings(self) -> list[str]:
         dissolved = self.segments.index[self.segments["stability"] < _DISSOLVED]
+        doubts = self.reference.warnings if self.reference else []
         if dissolved.empty:
-            return []
+            return doubts
         return [
             f"{counted(len(dissolved), 'segment')} ({listed(list(map(str, dissolved)))}) did not "
             "come back in most refits on resampled rows. Do not build on "
-            f"{'it' if len(dissolved) == 1 else 'them'}."
+            f"{'it' if len(dissolved) == 1 else 'them'}.",
+            *doubts,
         ]
 
 

@@ -11,6 +11,8 @@ from pyclust.evaluate.overlap import crossed, matched_rows
 from pyclust.methods.clustering import NOISE
 from pyclust.methods.graph.quality import purity
 
+_FEW_CLASSES = 20
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -39,3 +41,13 @@ class Reference:
             "rows": cells.data.astype(int),
         }
         return cls(str(classes.name), measures, pd.DataFrame(counts))
+
+    @property
+    def warnings(self) -> list[str]:
+        classes, rows = self.counts["class"].nunique(), self.counts["rows"].sum()
+        if classes <= max(_FEW_CLASSES, rows / 2):
+            return []
+        return [
+            f"The reference '{self.column}' has {classes:,} classes in {rows:,} rows, so it looks "
+            "like an id or an amount. ARI, NMI, accuracy and purity say little against it."
+        ]

@@ -92,3 +92,12 @@ def test_a_wrong_reference_is_named(write_spec, name, message):
     spec = write_spec(generated.mixed(50)[0].assign(kind=None), evidence={"reference": name})
     with pytest.raises(pyclust.InputError, match=f"line .*{message}"):
         pyclust.run(spec, direct=True)
+
+
+@pytest.mark.parametrize(("classes", "is_warned"), [(3, False), (300, True)])
+def test_a_reference_that_has_no_classes_gets_a_warning(write_spec, classes, is_warned):
+    table = pd.DataFrame(generated.numeric(300, clusters=3)[0]).add_prefix("x")
+    table["kind"] = np.arange(300) % classes / 7
+    spec = write_spec(table, evidence={"reference": "kind", "resamples": 0})
+    warnings = pyclust.run(spec, direct=True).summary["warnings"]
+    assert any("looks like an id or an amount" in each for each in warnings) == is_warned
