@@ -85,3 +85,12 @@ def test_text_is_clipped_by_its_width():
     assert [clipped(each, 5) for each in ("abcde", "abcdef", "年齢", "年齢層")] == [
         *("abcde", "abcd…", "年齢", "年齢…")
     ]
+
+
+@pytest.mark.parametrize(
+    ("method", "heading"), [("twostep", "Jump"), ("roundtrip", "Salience"), ("recursive", "Added")]
+)
+def test_the_table_of_counts_explains_its_headings(write_spec, method, heading):
+    spec = write_spec(TABLE, algorithm={"method": method}, evidence={"resamples": 0})
+    page = pyclust.run(spec, direct=True).report.read_text()
+    assert re.search(rf'<p class="note">[^<]*{heading} (is|compares) ', page)
