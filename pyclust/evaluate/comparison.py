@@ -92,7 +92,7 @@ class Comparison:
         second, agreement = self.table.iloc[1], self.agreement.iloc[0, 1]
         leads = (best[list(_PARTS)].fillna(0) - second[list(_PARTS)].fillna(0)).astype(float)
         causes = [words for name, words in _PARTS.items() if leads[name] > _CLOSE]
-        if agreement > 0.99:
+        if agreement > 0.99 and best.segments == second.segments:
             return f"{chosen} The runner-up, `{second.settings}`, finds the same segments."
         if best.score - second.score < _CLOSE or not causes:
             return f"{chosen} The runner-up, `{second.settings}`, is about as good."

@@ -136,3 +136,12 @@ def test_the_reason_admits_when_only_the_head_start_decided(stability, words):
     table = pd.DataFrame(parts).assign(verdict_points=0, agreement=0, silhouette=0)
     table = table.assign(score=table.sum(axis=1), settings=["a", "b"], segments=[2, 3])
     assert words in Comparison(table, pd.DataFrame(np.eye(2)), {}, {}).reason
+
+
+def test_a_runner_up_that_lacks_a_small_segment_is_not_called_the_same():
+    parts = dict.fromkeys(
+        ["verdict_points", "stability", "agreement", "silhouette", "head_start"], 0
+    )
+    table = pd.DataFrame({"settings": ["a", "b"], "segments": [4, 3], "score": 0, **parts})
+    reason = Comparison(table, pd.DataFrame([[1, 0.995], [0.995, 1]]), {}, {}).reason
+    assert reason.endswith("is about as good.")
