@@ -33,7 +33,8 @@ def _left(label: int) -> float:
 def _draw(meaning: Meaning, columns: list[str], roster: Roster, labels: range, axes: Axes) -> None:
     colours = [colour_of(roster.number(label)) for label in labels]
     for label, title in enumerate(["All rows", *map(roster.title, labels)], -1):
-        lines = textwrap.fill(clipped(title, 80), 18 * len(title) // width_of(title), max_lines=3)
+        letters = 18 * len(title) // width_of(title)
+        lines = textwrap.fill(clipped(title, 80), letters, max_lines=3, placeholder=" …")
         axes.text(_left(label), _HEADING_HEIGHT - 0.05, lines, va="bottom", size=8, weight="bold")
     top = _HEADING_HEIGHT
     for name in columns:

@@ -94,3 +94,9 @@ def test_the_table_of_counts_explains_its_headings(write_spec, method, heading):
     spec = write_spec(TABLE, algorithm={"method": method}, evidence={"resamples": 0})
     page = pyclust.run(spec, direct=True).report.read_text()
     assert re.search(rf'<p class="note">[^<]*{heading} (is|compares) ', page)
+
+
+@pytest.mark.parametrize("resamples", [0, 1])
+def test_the_baseline_has_a_column_only_if_it_was_measured(write_spec, resamples):
+    run = pyclust.run(write_spec(TABLE, evidence={"resamples": resamples}), direct=True)
+    assert ("Shuffled columns" in run.report.read_text()) == bool(resamples)
