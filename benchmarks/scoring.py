@@ -17,8 +17,8 @@ SPEC = "{version: 1, name: scoring, data: {path: table.parquet}, algorithm: {n_c
 
 def predictions() -> None:
     print_header("1,000,000 rows", "Method", "Estimator", "A run's model", "KMeans", "Ratio")
-    for name, make in {"mixed": generated.mixed, "categorical": generated.categorical}.items():
-        table, _ = make(MILLION)
+    for name in ("mixed", "categorical"):
+        table, _ = getattr(generated, name)(MILLION)
         matrix = peer_matrix(table)
         peer, _ = timed(partial(KMeans(6, random_state=0).fit(matrix[:20_000]).predict, matrix), 15)
         with TemporaryDirectory() as folder:

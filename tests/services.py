@@ -50,4 +50,5 @@ def artifacts_of(out):
     """By the last word of their keys, or else their type."""
     with recorded_run(out) as (client, run):
         found = [each for each in client.read_artifacts() if each.flow_run_id == run.id]
-    return {(each.key or each.type).rpartition("-")[2]: each for each in found}
+    # Prefect itself adds one without either to a run that failed.
+    return {(each.key or each.type or "").rpartition("-")[2]: each for each in found}

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pyclust.base.arrays import Floats, Integers
+from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.wording import counted, listed
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.silhouette import silhouette_widths
@@ -25,9 +25,10 @@ _PARTS = {
     "stability": "segments that come back more reliably",
     "agreement": "more in common with the other results",
     "silhouette": "a better silhouette",
-    "head_start": "a head start, as the method made for these kinds of columns",
+    "head_start": "the head start of the method made for these kinds of columns",
 }
 _CLOSE = 0.05
+_SAME = 0.99  # as an ARI
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,9 @@ class Comparison:
         lines = pd.DataFrame(map(_line, contenders)).assign(
             agreement=(agreement.sum(axis=1) - 1) / max(len(contenders) - 1, 1),
         )
+        if not any("stability" in each.evidence.metrics for each in contenders):
+            lines["stability"] = np.nan  # without refits, or a single segment would lead on it
+        lines["head_start"] *= ~_is_outvoted(lines, agreement)
         if table.columns:  # an edge list has none, so each keeps the silhouette of its own distance
             cloud = common_space(Batches([table])).cloud(table)
             lines["silhouette"] = [
@@ -89,11 +93,17 @@ class Comparison:
             return f"{chosen} No other could be run."
         second, agreement = self.table.iloc[1], self.agreement.iloc[0, 1]
         leads = (best[list(_PARTS)].fillna(0) - second[list(_PARTS)].fillna(0)).astype(float)
-        causes = [_PARTS[name] for name in leads[leads > _CLOSE].sort_values().index[::-1]]
-        if agreement > 0.99:
+        causes = [words for name, words in _PARTS.items() if leads[name] > _CLOSE]
+        if agreement > _SAME and best.segments == second.segments:
             return f"{chosen} The runner-up, `{second.settings}`, finds the same segments."
         if best.score - second.score < _CLOSE or not causes:
             return f"{chosen} The runner-up, `{second.settings}`, is about as good."
+        if best.score - best.head_start < second.score - second.head_start - _CLOSE:
+            return (
+                f"{chosen} It leads only by {_PARTS['head_start']}: the runner-up, "
+                f"`{second.settings}`, scores higher on the evidence, with "
+                f"{counted(second.segments, 'segment')}."
+            )
         return f"{chosen} Beside the runner-up, `{second.settings}`, it has {listed(causes)}."
 
     @property
@@ -111,19 +121,27 @@ def _line(contender: Contender) -> dict[str, object]:
     shares = np.bincount(labels - NOISE, minlength=len(evidence.segments) + 1) / len(labels)
     # By rows, so that rows without a segment count against it. One segment always comes back.
     stability = evidence.segments["stability"].fillna(float(len(evidence.segments) == 1))
+    has_borders = len(evidence.segments) > 1  # without any, `weak` says that it missed a gap
     return {
         "settings": contender.settings,
         "method": contender.method,
         "segments": len(evidence.segments),
         "unassigned": shares[0],
         "verdict": evidence.verdict.level,
-        "verdict_points": _VERDICT_POINTS[evidence.verdict.level],
+        "verdict_points": _VERDICT_POINTS[evidence.verdict.level] * has_borders,
         "stability": stability @ shares[1:],
         "agreement": np.nan,
         "silhouette": evidence.metrics.get("silhouette", np.nan),
         "head_start": HEAD_START * contender.is_favourite,
         **(evidence.reference.measures if evidence.reference else {}),
     }
+
+
+def _is_outvoted(lines: pd.DataFrame, agreement: Floats) -> Flags:
+    """Whether two other results are clear, at least as stable, and the same as each other."""
+    is_same, stability = agreement > _SAME, lines["stability"].fillna(0).to_numpy()
+    is_seconded = (is_same & (lines["verdict"] == "clear").to_numpy()).sum(axis=1) > 1
+    return (~is_same & is_seconded & (stability >= stability[:, None])).any(axis=1)
 
 
 def _is_split(labels: Integers) -> bool:

@@ -14,6 +14,7 @@ from pyclust.evaluate.separation import Separation
 from pyclust.evaluate.specimen import Specimen, TableSpecimen
 from pyclust.evaluate.stability import Trial
 from pyclust.evaluate.verdict import Verdict, groups_at, judge, missed_gap
+from pyclust.methods.recursive.method import RecursiveMethod
 
 Numbering = Callable[[pd.Series], pd.Series]  # from labels to the numbers that readers see
 
@@ -87,12 +88,14 @@ class Evidence:
     def warnings(self, numbered: Numbering) -> list[str]:
         labels = self.segments.index[self.segments["stability"] < _DISSOLVED]
         dissolved = numbered(labels.to_series()).sort_values()
+        doubts = self.reference.warnings if self.reference else []
         if dissolved.empty:
-            return []
+            return doubts
         return [
             f"{counted(len(dissolved), 'segment')} ({listed(list(map(str, dissolved)))}) did not "
             "come back in most refits on resampled rows. Do not build on "
-            f"{'it' if len(dissolved) == 1 else 'them'}."
+            f"{'it' if len(dissolved) == 1 else 'them'}.",
+            *doubts,
         ]
 
 
@@ -111,8 +114,10 @@ def _baseline(trials: Sequence[Trial]) -> pd.Series:
 def _verdict(specimen: Specimen, borders: pd.DataFrame, measures: pd.DataFrame) -> Verdict:
     verdict = judge(borders, specimen.count, _beats_shuffled(measures))
     if verdict.level == "none" and isinstance(specimen, TableSpecimen):
-        column = column_with_gap(specimen.as_read, specimen.method.seed)
-        return missed_gap(column) if column else verdict
+        method = specimen.method
+        if column := column_with_gap(specimen.as_read, method.seed):
+            is_by_free_tree = isinstance(method, RecursiveMethod) and method.n_clusters == "auto"
+            return missed_gap(column, specimen.count, is_by_free_tree=is_by_free_tree)
     return verdict
 
 

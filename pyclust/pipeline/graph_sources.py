@@ -37,7 +37,7 @@ def read_edges(spec_file: SpecFile) -> Source:
         [*edges.notes, *(nodes.notes if nodes else ())],
         [*edges.warnings, *(nodes.warnings if nodes else ())],
     )
-    sha256 = fingerprint(spec_file.source, edges.frame)
+    sha256 = fingerprint(spec_file.source, edges)
     return Source(reading, sha256, id_column, graphs, columns, edges.frame)
 
 
@@ -52,7 +52,7 @@ def read_matrix(spec_file: SpecFile) -> Source:
         problem = f"It has {counted(len(reading.frame), 'row')}, but the matrix has {rows:,}."
         raise spec_file.origin.error(("data", "nodes"), problem)
     reading = replace(reading, options=ReadOptions())
-    return Source(reading, fingerprint(path, reading.frame), spec_file.spec.data.id, matrix)
+    return Source(reading, fingerprint(path, reading), spec_file.spec.data.id, matrix)
 
 
 def _node_table(spec_file: SpecFile, request: Request) -> Reading | None:

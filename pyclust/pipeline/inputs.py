@@ -73,7 +73,7 @@ def _read_table(spec_file: SpecFile) -> Source:
         reading = tables.read(
             spec_file.source, data.read_options(), request_for(spec_file, mentioned)
         )
-    return Source(reading, fingerprint(spec_file.source, reading.frame), data.id)
+    return Source(reading, fingerprint(spec_file.source, reading), data.id)
 
 
 def prepare(spec_file: SpecFile, source: Source) -> Prepared:

@@ -67,12 +67,8 @@ def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request
     )
 
 
-def fingerprint(origin: Path | Query, frame: pd.DataFrame) -> str:
-    if isinstance(origin, Path):
-        return file_hash(origin)
-    row_hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    columns = [(name, dtype.kind) for name, dtype in frame.dtypes.items()]
-    return hashlib.sha256(repr(columns).encode() + row_hashes.tobytes()).hexdigest()
+def fingerprint(origin: Path | Query, reading: Reading) -> str:
+    return file_hash(origin) if isinstance(origin, Path) else str(reading.query_sha256)
 
 
 def file_hash(path: Path) -> str:

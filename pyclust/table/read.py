@@ -1,7 +1,8 @@
 """From a file or a query to a typed DataFrame, with a record of every guess."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ class Reading:
     options: ReadOptions  # with every guess filled in
     notes: list[str]
     warnings: list[str]
+    query_sha256: str | None = None  # of a query's rows as they came
 
     def options_for_scoring(self) -> ReadOptions:
         """New rows must not depend on a guess from their file, so `NA` and `-` are settled here:
@@ -103,7 +105,8 @@ def read(source: Path | Query, options: ReadOptions, request: Request) -> Readin
     if isinstance(source, Query):
         from pyclust.table.sources.sql import read_query  # SQLAlchemy is slow to load
 
-        return _typed(read_query(source.text, source.connection_env), options, request)
+        cells = read_query(source.text, source.connection_env)
+        return replace(_typed(cells, options, request), query_sha256=_hash_of(cells))
     require_file(source)
     try:
         reading = _typed(_read_file(source, options, request), options, request)
@@ -119,6 +122,13 @@ def read(source: Path | Query, options: ReadOptions, request: Request) -> Readin
         return reading
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def _hash_of(cells: Cells) -> str:
+    table = flattened(cells.table)
+    row_hashes = pd.util.hash_pandas_object(table.to_pandas(integer_object_nulls=True), index=False)
+    columns = [(field.name, str(field.type)) for field in table.schema]
+    return hashlib.sha256(repr(columns).encode() + row_hashes.to_numpy().tobytes()).hexdigest()
 
 
 def format_of(path: Path, options: ReadOptions) -> Format:

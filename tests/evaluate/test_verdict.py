@@ -110,3 +110,22 @@ def test_a_gap_that_the_segments_miss_is_pointed_out(write_spec):
         "weak",
         True,
     )
+
+
+@pytest.mark.parametrize("cuts", [[40], [30, 40, 55]])
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_a_category_that_was_cut_from_a_number_is_no_evidence(cuts, decimals):
+    random = np.random.default_rng(0)
+    ages = random.normal(42, 12, 2000).round(decimals)
+    labels = np.digitize(ages, cuts)
+    table = {"age": ages, "group": np.array(list("abcd"))[labels], "y": random.normal(size=2000)}
+    assert level_of(table, labels) == "none"
+    assert level_of(table | {"age": ages + 100 * labels}, labels) == "clear"
+
+
+def test_the_advice_on_a_missed_gap_is_not_what_was_just_run(write_spec):
+    table, _ = GROUPED["one column"](np.random.default_rng(0), 600, 3, 2)
+    spec = write_spec(table.add_prefix("x"), algorithm={"method": "recursive", "max_clusters": 1})
+    assert pyclust.run(spec, direct=True).summary["verdict_reason"] == (
+        "Column 'x0' has a real gap, but all rows are in one segment."
+    )

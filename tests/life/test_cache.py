@@ -70,7 +70,7 @@ def test_the_content_counts_and_not_the_time(run_of, table):
 
 
 def test_a_file_that_changes_while_it_is_read_is_refused(run_of, table, monkeypatch):
-    def rewriting(path, frame):
+    def rewriting(path, _):
         table[1:].to_csv(path, index=False)
         return ""
 

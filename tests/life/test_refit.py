@@ -18,6 +18,11 @@ def groups(sizes, seed=0):
     return table.assign(key=ids), group
 
 
+def with_categories(table, group):
+    """For MCDC, which has too little to go on in two numbers."""
+    return table.assign(**{name: [f"{name} {each}" for each in group] for name in "abc"}), group
+
+
 def numbers_of(run, group):
     labels = pd.read_csv(run.path / "labels.csv").cluster
     return labels.groupby(group).agg(lambda each: each.mode()[0]).to_dict()
@@ -27,8 +32,10 @@ def numbers_of(run, group):
 @pytest.mark.parametrize("data", [{"id": "key"}, {"ignore": "key"}], ids=["ids", "model"])
 def test_numbers_and_names_stay_when_sizes_change_order(run_of, method, data):
     blocks = {"data": data, "algorithm": {"method": method, "n_clusters": 3}}
-    first = run_of(groups([300, 200, 100])[0], "first", names={1: "Regulars"}, **blocks)
-    table, group = groups([120, 220, 320], seed=1)
+    first = run_of(
+        with_categories(*groups([300, 200, 100]))[0], "first", names={1: "Regulars"}, **blocks
+    )
+    table, group = with_categories(*groups([120, 220, 320], seed=1))
     second = run_of(table, "second", previous="first", **blocks)
     assert numbers_of(second, group) == {0: 0, 1: 1, 2: 2}
     assert (second.summary["ids"], second.summary["names"]) == (
@@ -64,8 +71,8 @@ def test_sql_gives_the_carried_numbers(run_of, database, method):
         "algorithm": {"method": method, "n_clusters": 3},
         "sql": {"dialect": database.dialect},
     }
-    run_of(groups([300, 200, 100])[0], "first", **blocks)
-    table, _ = groups([120, 220, 320])
+    run_of(with_categories(*groups([300, 200, 100]))[0], "first", **blocks)
+    table, _ = with_categories(*groups([120, 220, 320]))
     assert run_of(table, "second", previous="first", **blocks).summary["ids"] == [2, 1, 0]
     labels = pd.read_csv("second/labels.csv").cluster.tolist()
     assert database.labels(Path("second/score.sql").read_text(), table) == labels

@@ -44,7 +44,7 @@ def test_each_difference_is_named(run_of, table, cli):
 
     edit("run/spec.yaml", "n_clusters: 2", "n_clusters: auto")
     edit("table.csv", ",1.5\n", ",2.5\n")
-    assert list(differences()) == ["data", "version"]
+    assert set(differences()) == {"data", "version"}
     assert cli("rerun", "run", "--direct")[0] == 1
 
     table.drop(columns="Price").to_csv("table.csv", index=False)

@@ -85,3 +85,18 @@ def test_text_is_clipped_by_its_width():
     assert [clipped(each, 5) for each in ("abcde", "abcdef", "年齢", "年齢層")] == [
         *("abcde", "abcd…", "年齢", "年齢…")
     ]
+
+
+@pytest.mark.parametrize(
+    ("method", "heading"), [("twostep", "Jump"), ("roundtrip", "Salience"), ("recursive", "Added")]
+)
+def test_the_table_of_counts_explains_its_headings(write_spec, method, heading):
+    spec = write_spec(TABLE, algorithm={"method": method}, evidence={"resamples": 0})
+    page = pyclust.run(spec, direct=True).report.read_text()
+    assert re.search(rf'<p class="note">[^<]*{heading} (is|compares) ', page)
+
+
+@pytest.mark.parametrize("resamples", [0, 1])
+def test_the_baseline_has_a_column_only_if_it_was_measured(write_spec, resamples):
+    run = pyclust.run(write_spec(TABLE, evidence={"resamples": resamples}), direct=True)
+    assert ("Shuffled columns" in run.report.read_text()) == bool(resamples)

@@ -9,6 +9,7 @@ import yaml
 from sklearn.datasets import make_moons
 
 import pyclust
+from pyclust.evaluate.comparison import Comparison, _is_outvoted
 from pyclust.spec.load import load_spec
 
 TABLE, TRUTH = generated.mixed(600, numbers=4, categories=3, clusters=4)
@@ -109,3 +110,48 @@ def test_auto_tries_what_suits_the_table_and_says_why(write_spec, cli, table, me
 def test_auto_on_an_edge_list_is_round_trip():
     spec = load_spec(Path(__file__).parents[2] / "specs/calls.yaml", ["algorithm.method=auto"])
     assert [each.spec.algorithm.method for _, each in spec.variants] == ["roundtrip"]
+
+
+@pytest.mark.parametrize(("count", "resamples"), [(2, 0), (4, 2)])
+def test_one_segment_does_not_win_a_table_with_a_gap(write_spec, count, resamples):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 10))).add_prefix("x")
+    table.loc[:499, "x0"] += 8
+    sweep = {"algorithm.n_clusters": [1, count]}
+    spec = write_spec(table, sweep=sweep, evidence={"resamples": resamples})
+    lines = ranking(pyclust.run(spec, direct=True))
+    assert lines["segments"].tolist() == [count, 1]
+    assert lines["verdict_points"].iloc[1] == 0
+    assert lines["stability"].isna().all() == (resamples == 0)
+
+
+@pytest.mark.parametrize(
+    ("stability", "words"),
+    [
+        (0.7, "the runner-up, `b`, scores higher on the evidence, with 3 segments."),
+        (1.0, "it has segments that come back more reliably and the head start of the method"),
+    ],
+)
+def test_the_reason_admits_when_only_the_head_start_decided(stability, words):
+    parts = {"stability": [stability, 0.9], "head_start": [0.5, 0]}
+    table = pd.DataFrame(parts).assign(verdict_points=0, agreement=0, silhouette=0)
+    table = table.assign(score=table.sum(axis=1), settings=["a", "b"], segments=[2, 3])
+    assert words in Comparison(table, pd.DataFrame(np.eye(2)), {}, {}).reason
+
+
+def test_a_runner_up_that_lacks_a_small_segment_is_not_called_the_same():
+    parts = dict.fromkeys(
+        ["verdict_points", "stability", "agreement", "silhouette", "head_start"], 0
+    )
+    table = pd.DataFrame({"settings": ["a", "b"], "segments": [4, 3], "score": 0, **parts})
+    reason = Comparison(table, pd.DataFrame([[1, 0.995], [0.995, 1]]), {}, {}).reason
+    assert reason.endswith("is about as good.")
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "stability", "is_lost"),
+    [(["clear", "clear"], 0.9, True), (["clear", "weak"], 0.9, False), (["clear"] * 2, 1, False)],
+)
+def test_two_clear_results_that_agree_cancel_the_head_start(verdicts, stability, is_lost):
+    lines = pd.DataFrame({"verdict": ["clear", *verdicts], "stability": [stability, 0.95, 0.9]})
+    agreement = np.array([[1, 0.6, 0.6], [0.6, 1, 1], [0.6, 1, 1]])
+    assert _is_outvoted(lines, agreement).tolist() == [is_lost, False, False]

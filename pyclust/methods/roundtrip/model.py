@@ -114,7 +114,7 @@ class RoundTripModel(Model):
 
     def _assign(self, points: Points) -> tuple[Integers, Flags, Floats]:
         index = self._index
-        lists = index.nearest(points, max(self.width, 1))
+        lists, known = self._others_near(points)
         labels, _ = self.votes(index.cloud, lists, np.full(len(lists.rows), NOISE, np.int32))
         for refinement in self.refinements:
             inside = np.isin(labels, refinement.among)
@@ -127,8 +127,20 @@ class RoundTripModel(Model):
         labels[self.noise.flags(lists, scores, outside_cores)] = NOISE
         outliers = (labels == NOISE) | (scores > self.noise.factor)
 
-        is_known = lists.distances[:, 0] == 0
-        known = lists.rows[is_known, 0]
-        labels[is_known], outliers[is_known] = self.labels[known], self.outliers[known]
+        is_known = known >= 0
+        labels[is_known] = self.labels[known[is_known]]
+        outliers[is_known] = self.outliers[known[is_known]]
         shares = self.votes(index.cloud, lists, labels)[1]
         return labels, outliers, np.where(labels == NOISE, np.nan, shares)
+
+    def _others_near(self, points: Points) -> tuple[Neighbors, Integers]:
+        """And the node that each point is, or -1. As in the fit, it does not vote for itself."""
+        found = self._index.nearest(points, self.width + 1)
+        is_known = found.distances[:, :1] == 0
+        known = np.where(is_known[:, 0], found.rows[:, 0], -1)
+        if not self.width:  # there is one node
+            return found, known
+        rows, distances = (
+            np.where(is_known, each[:, 1:], each[:, :-1]) for each in (found.rows, found.distances)
+        )
+        return Neighbors(rows, distances), known

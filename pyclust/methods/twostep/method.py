@@ -63,7 +63,7 @@ class TwoStepMethod(TwoStepOptions):
     ) -> TwoStepClustering:
         choice, warnings = fit.choice, [*dropped, *fit.coding.notes(), *fit.warnings]
         if not self.given_count and choice.chosen == self.most_clusters > 2:
-            choice = replace(choice, reason=f"{choice.reason} No higher count was compared.")
+            choice = replace(choice, reason=f"{choice.reason} No higher count was allowed.")
             warnings.append(
                 f"The count of {self.most_clusters} is the most allowed. Raise max_clusters to two "
                 "or three times the largest count that you find plausible."

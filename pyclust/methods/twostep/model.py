@@ -84,7 +84,7 @@ class TwoStepModel(Model):
             return f"{treatment}; {fate}" if summary.blanks(name).any() else treatment
 
         return {
-            name: with_blanks(name, "standardised", f"become the median, {column.fill:g}")
+            name: with_blanks(name, "standardised", f"become the median, {column.fill:zg}")
             for name, column in self.coding.numbers.items()
         } | {
             name: with_blanks(name, counted(len(column.levels), "level"), "are one more")
