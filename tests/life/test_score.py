@@ -123,7 +123,9 @@ def test_a_matrix_is_scored_by_its_segments_shares(write_spec, table):
     blocks = [sparse.random_array((60, 20), density=0.5, rng=random) for _ in range(2)]
     matrix = sparse.block_diag(blocks, format="csr")
     spec = write_spec(
-        table, data={"path": "all.npz", "kind": "matrix"}, algorithm={"method": "roundtrip"}
+        table,
+        data={"path": "all.npz", "kind": "matrix"},
+        algorithm={"method": "roundtrip", "metric": "cosine"},
     )
     sparse.save_npz("all.npz", matrix)
     sparse.save_npz("half.npz", matrix[:60])
