@@ -45,3 +45,6 @@ def whole_runs() -> None:
                 command = " ".join(["pyclust run", *options])
                 time = seconds("-m", "pyclust", "run", "spec.yaml", *options)
                 print_row(f"`{command}`, {rows:,} mixed rows", time)
+            scoring = "score", "runs/mixed", "mixed.csv", "--out", "scores.csv", "--direct"
+            time = seconds("-m", "pyclust", *scoring)
+            print_row(f"`pyclust score --direct`, {rows:,} mixed rows", time)

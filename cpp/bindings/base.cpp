@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <memory>
 #include <utility>
 
+#include "base/bins.hpp"
 #include "base/dispatch.hpp"
 #include "base/sample.hpp"
 #include "base/summary.hpp"
@@ -111,6 +113,16 @@ std::vector<Matrix> merge_moments(const std::vector<Matrix>& left,
     return {sum.counts, sum.means, sum.squared_deviations, sum.minima, sum.maxima};
 }
 
+Array<std::int16_t> bin_column(const py::array& values, const std::vector<double>& edges,
+                               Workers& workers) {
+    require(edges.size() < std::numeric_limits<std::int16_t>::max(), "fewer edges");
+    const NumberColumn column{cells_of(values, values.size())};
+    Array<std::int16_t> bins(values.size());
+    without_gil(
+        [&, target = mutable_span_of(bins)] { bin_numbers(column, edges, target, workers); });
+    return bins;
+}
+
 Array<Hash> hash_table(const TableView& table, const std::vector<std::vector<Hash>>& level_hashes,
                        Workers& workers) {
     require_entry_per_level(table, level_hashes);
@@ -172,6 +184,7 @@ void bind_base(py::module_& module) {
         .def("to_arrays", &to_arrays, py::call_guard<py::gil_scoped_release>());
     module.def("summarise", &summarise_table);
     module.def("merge_moments", &merge_moments);
+    module.def("bin_numbers", &bin_column);
     module.def("hash_rows", &hash_table);
     module.def("count_buckets", &count_in_buckets, "hashes"_a, "counts"_a.noconvert(), "workers"_a);
     module.def("select_rows", &select);

@@ -5,7 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from pyclust import _core
 from pyclust.base.arrays import Floats
+from pyclust.base.execution import workers
 from pyclust.base.records import Record
 from pyclust.table.batches import Batches
 from pyclust.table.distribution import Distribution
@@ -29,9 +31,9 @@ class NumberBaseline(Record):
     deviation: float
 
     def count(self, values: Floats, weights: Floats | None = None) -> Floats:
-        # Blanks sort last, past the infinity.
-        places = np.searchsorted([*self.cuts, np.inf], values)
-        return np.bincount(places, weights, len(self.cuts) + 2).astype(np.float64)
+        bins = _core.bin_numbers(values, self.cuts, workers("Binning numbers"))
+        blanks_first = np.bincount(bins + 1, weights, len(self.cuts) + 2)
+        return np.roll(blanks_first, -1).astype(np.float64)
 
 
 class LevelBaseline(Record):

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyclust import _core
 from pyclust.base.arrays import Flags, Floats
 from pyclust.base.errors import InputError
+from pyclust.base.execution import workers
 from pyclust.expression import tree
 from pyclust.expression.tree import Bins, Call, Constant, Expression, Lookup, columns_in
 from pyclust.table.columns import Categories, Column, Dates, Numbers, Table, stack_columns
@@ -68,10 +70,7 @@ def _evaluate(expression: Expression, table: Table) -> Column:
             return _look_up(expression, as_categories(_evaluate(expression.argument, table)))
         case Bins():
             values = _numbers(expression.argument, table)
-            # For the few edges that bins have, this is several times as fast as a binary search.
-            codes = -np.isnan(values).astype(np.min_scalar_type(-len(expression.labels)))
-            for edge in expression.edges:
-                codes += values >= edge
+            codes = _core.bin_numbers(values, expression.edges, workers("Binning numbers"))
             return Categories(codes, expression.labels)
     return _call(expression, table)
 

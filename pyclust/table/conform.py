@@ -9,7 +9,9 @@ from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted
 from pyclust.table.batches import Batches
 from pyclust.table.cells.dates import DATE_SHAPE
-from pyclust.table.cells.interpret import Interpretation, interpret
+from pyclust.table.cells.interpret import Interpretation, blank_codes, interpret
+from pyclust.table.cells.levels import to_levels
+from pyclust.table.cells.spellings import Spellings
 from pyclust.table.columns import Categories, Column, Dates, Kind, Numbers, Table
 from pyclust.table.convert import as_categories, from_frame
 from pyclust.table.options import CellOptions, for_column
@@ -38,8 +40,15 @@ def conform(
         if kind not in ("category", table.columns[name].kind) or for_column(stored.missing, name)
     ]
     options = CellOptions(missing=stored.missing, case_sensitive=unsettled)
-    typed = interpret(_as_arrow(table, unsettled), options, kinds, stored=stored)
-    table = table.with_columns(_columns_of(typed))
+    staying = {name for name in unsettled if kinds[name] == table.columns[name].kind == "category"}
+    retyped = [name for name in unsettled if name not in staying]
+    typed = interpret(_as_arrow(table, retyped), options, kinds, stored=stored)
+    table = table.with_columns(_columns_of(typed)).with_columns(
+        {
+            name: _without_blank_levels(table.categories[name], blank_codes(stored, name))
+            for name in staying
+        }
+    )
     table = Table(
         {name: _as_kind(table.columns[name], kinds[name], name) for name in kinds}, table.rows
     )
@@ -68,6 +77,13 @@ def reveal_text(table: Table, names: Iterable[str]) -> tuple[Table, CellOptions,
     warnings = [each for each in typed.warnings if any(f"'{name}'" in each for name in found)]
     formats = CellOptions(decimal=typed.options.decimal, date_formats=typed.options.date_formats)
     return table.with_columns(found), formats, [*notes, *warnings]
+
+
+def _without_blank_levels(column: Categories, codes: list[str]) -> Categories:
+    """Each level is looked at once, however many rows have it."""
+    spellings = Spellings.of(pa.chunked_array([column.levels], pa.string()))
+    names, _ = to_levels(spellings, codes, case_sensitive=True)
+    return Categories.named(column.codes, names.to_pylist())
 
 
 def _may_be_more(column: Categories) -> bool:

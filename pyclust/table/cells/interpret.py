@@ -82,7 +82,7 @@ def interpret(
             name,
             cells.cast(pa.string()),
             kind,
-            _codes(options, name),
+            blank_codes(options, name),
             for_column(options.decimal, name),
         )
         try:
@@ -103,7 +103,7 @@ def interpret(
     )
 
 
-def _codes(options: CellOptions, name: str) -> list[str]:
+def blank_codes(options: CellOptions, name: str) -> list[str]:
     return [level_name(code) for code in for_column(options.missing, name) or []]
 
 
@@ -173,7 +173,7 @@ class _Judge:
         return (
             cells
             if self._wanted.get(name) == "verbatim"
-            else _without(cells, _codes(self._options, name))
+            else _without(cells, blank_codes(self._options, name))
         )
 
     def _text(self, name: str, spellings: Spellings) -> pa.Array:
@@ -184,7 +184,7 @@ class _Judge:
             self._blanks[name] = guessed
         case_sensitive = bool(for_column(dict.fromkeys(self._options.case_sensitive, True), name))
         column, merged = to_levels(
-            spellings, _codes(self._options, name) + guessed, case_sensitive=case_sensitive
+            spellings, blank_codes(self._options, name) + guessed, case_sensitive=case_sensitive
         )
         if merged:
             self.warnings.append(
@@ -199,7 +199,7 @@ class _Judge:
             self._decimals[name] = decimal
 
         values = numbers.values(decimal or ".")
-        values[spellings.among(_codes(self._options, name))] = np.nan
+        values[spellings.among(blank_codes(self._options, name))] = np.nan
         bare = np.abs(values[~numbers.percent])
         if numbers.percent.any() and (bare > 0).any() and not (bare > 1).any():
             raise InputError(
