@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs itself, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -41,6 +43,8 @@ for place, command in enumerate(_COMMANDS):
 def main(arguments: Sequence[str] | None = None) -> None:
     # Being told to stop then unwinds like Ctrl-C, which removes drafts and stops the server.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Spares Python a search for cycles among the objects of all libraries, just before it ends.
+    atexit.register(gc.freeze)
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -32,7 +32,7 @@ def own_settings() -> dict[Any, Any]:
     }
 
 
-def call_deaf_to_ctrl_c(start: Callable[[], Result]) -> Result:
+def call_deaf_to_ctrl_c(start: Callable[[], Result]) -> Future[Result]:
     """Ctrl-C reaches every process of a terminal, but the server must live to hear that the flow
     was interrupted. A process inherits the blocked signals of the thread that starts it."""
     outcome: Future[Result] = Future()
@@ -45,4 +45,4 @@ def call_deaf_to_ctrl_c(start: Callable[[], Result]) -> Result:
             outcome.set_exception(error)
 
     Thread(target=copy_context().run, args=[work], daemon=True).start()
-    return outcome.result()
+    return outcome

@@ -4,6 +4,7 @@ import atexit
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import httpx
 from prefect.client.orchestration import get_client
@@ -12,6 +13,9 @@ from prefect.settings.context import temporary_settings
 from pyclust.base.errors import InputError
 from pyclust.workflow.own_server import STARTUP_SECONDS, call_deaf_to_ctrl_c, own_settings
 from pyclust.workflow.ui import kept_up
+
+# A run imports these when it first needs them. Loaded while the server starts, they cost no time.
+_NEEDED_LATER = ("sklearn.metrics", "matplotlib.figure", "pyclust.expression.sql")
 
 
 @contextmanager
@@ -30,7 +34,10 @@ def _start_embedded() -> str:
 
     server = SubprocessASGIServer()  # one per process, stopped at exit
     with quiet_console():
-        call_deaf_to_ctrl_c(lambda: server.start(timeout=STARTUP_SECONDS))
+        starting = call_deaf_to_ctrl_c(lambda: server.start(timeout=STARTUP_SECONDS))
+        for name in _NEEDED_LATER:
+            import_module(name)
+        starting.result()
     atexit.register(logging.getLogger("prefect").setLevel, logging.ERROR)  # and stopped quietly
     return server.api_url
 

@@ -138,7 +138,7 @@ def _start(port: int, locked: IO[str]) -> subprocess.Popen[bytes]:
                 stdout=log,
                 stderr=log,
             )
-        )
+        ).result()
 
 
 def _stop(process: subprocess.Popen[bytes], on_wait: Callable[[], None]) -> None:
