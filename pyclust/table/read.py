@@ -164,6 +164,16 @@ def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
     return cells
 
 
+def _formats_to_fall_back_on(
+    stored: ReadOptions | None, delimiter: str | None
+) -> ReadOptions | None:
+    """A file with another delimiter may be from another locale, where 1.200 is another number."""
+    if stored is None or delimiter == stored.delimiter:
+        return stored
+    is_unlikely = (delimiter, stored.decimal) in ((",", ","), (";", "."))
+    return stored.model_copy(update={"decimal": None}) if is_unlikely else stored
+
+
 def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
     if not cells.table.num_rows:
         raise InputError("It has no rows.")
@@ -177,7 +187,7 @@ def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
         table.rename_columns(names).select([name for name in names if name not in skipped]),
         options,
         request.kinds,
-        stored=request.stored,
+        stored=_formats_to_fall_back_on(request.stored, cells.clues.delimiter),
         clues=cells.clues,
     )
     # A frame without columns would lose its length.

@@ -148,3 +148,18 @@ def test_the_pages_open_offline_and_keep_text_as_text(run_of, table):
             tab.page.set_viewport_size({"width": 400, "height": 800})
             assert tab.page.evaluate("document.documentElement.scrollWidth") <= 400
         assert (tab.requests, tab.errors) == ([path.as_uri()], [])
+
+
+def test_a_row_from_another_locale_is_not_read_a_thousand_times_too_large(write_spec, table):
+    table = table[["x0", "Price"]]
+    row = pd.DataFrame({"x0": [0], "Price": [51.125]})
+    layouts = {"english": {}, "german": {"sep": ";", "decimal": ","}}
+    for name, layout in layouts.items():
+        spec = write_spec(table, evidence={"resamples": 0})
+        table.to_csv("table.csv", index=False, **layout)
+        pyclust.run(spec, out=name, direct=True)
+        row.to_csv(f"{name}.csv", index=False, **layout)
+    for run, data in (("german", "german"), ("german", "english"), ("english", "english")):
+        assert pyclust.load(run).take_in(f"{data}.csv").table.numbers["Price"].values == [51.125]
+    with pytest.raises(pyclust.InputError, match=r"Set data\.decimal"):
+        pyclust.load("english").predict("german.csv")
