@@ -17,6 +17,7 @@ Basis = Literal["position", "id", "model"]
 
 _LEAST_JACCARD = 0.2  # with less in common, an old name would mislead
 _MAJORITY = 0.5
+_NEARLY_AS_WELL = 0.5  # times the agreement of the best pairing
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,15 @@ class EarlierLabels:
     rows: Integers
     labels: Integers
     basis: Basis
+
+    def agreement(self, labels: Integers) -> float:
+        from sklearn.metrics import adjusted_rand_score
+
+        return float(adjusted_rand_score(self.labels, labels[self.rows]))
+
+    def is_beyond_doubt(self, labels: Integers) -> bool:
+        """Whether not even a perfect pairing would be taken in its place."""
+        return self.agreement(labels) >= _NEARLY_AS_WELL
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,6 @@ def likeliest_lineage(pairings: Sequence[EarlierLabels], labels: Integers) -> Li
     pair rows that have nothing to do with each other."""
     if len(pairings) == 1:
         return Lineage(pairings[0], labels)
-    from sklearn.metrics import adjusted_rand_score
-
-    agreements = np.array([adjusted_rand_score(it.labels, labels[it.rows]) for it in pairings])
-    return Lineage(pairings[int(np.argmax(agreements >= agreements.max() / 2))], labels)
+    agreements = np.array([each.agreement(labels) for each in pairings])
+    is_good = agreements >= _NEARLY_AS_WELL * agreements.max()
+    return Lineage(pairings[int(is_good.argmax())], labels)

@@ -18,7 +18,7 @@ from pyclust.explain.changes import Changes
 from pyclust.explain.roster import UNASSIGNED, Roster
 from pyclust.methods.clustering import relabel
 from pyclust.pipeline import inputs
-from pyclust.pipeline.previous import by_ids, by_position, pair_with
+from pyclust.pipeline.previous import are_enough, by_ids, by_position, pair_with
 from pyclust.pipeline.rerun import recorded_spec
 from pyclust.pipeline.stored_run import StoredRun
 from pyclust.table.write import led_by
@@ -105,7 +105,7 @@ class Difference:
         if first.manifest.is_about(second.manifest) and len(first.labels) == len(labels):
             return Lineage(by_position(first), labels)
         known: EarlierLabels | None = by_ids(first, second.ids) if second.model.id_column else None
-        if known:
+        if known and are_enough(known, first, len(labels)) and known.is_beyond_doubt(labels):
             return Lineage(known, labels)
         try:
             spec_file = recorded_spec(second)
@@ -114,7 +114,7 @@ class Difference:
                 return pair_with(first, spec_file, source).lineage(labels)
         except InputError:
             pass
-        return None
+        return Lineage(known, labels) if known else None
 
 
 _UNPAIRED = (

@@ -50,10 +50,13 @@ def pair_with(run: StoredRun, spec_file: SpecFile, source: Source) -> Previous:
                 f"its model cannot label these rows: {reason}"
             ) from None
         return Previous(run, [known])
-    fewest_rows = _LEAST_SHARE_OF_IDS * min(len(run.labels), len(source.frame))
-    return Previous(
-        run, [*([known] if known and len(known.rows) >= fewest_rows else []), predicted]
-    )
+    if known and are_enough(known, run, len(source.frame)):
+        return Previous(run, [known, predicted])
+    return Previous(run, [predicted])
+
+
+def are_enough(known: EarlierLabels, run: StoredRun, rows: int) -> bool:
+    return len(known.rows) >= _LEAST_SHARE_OF_IDS * min(len(run.labels), rows)
 
 
 def by_position(run: StoredRun) -> EarlierLabels:

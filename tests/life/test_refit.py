@@ -128,3 +128,15 @@ def test_refits_on_nine_tenths_of_the_public_telco_table_keep_the_ids(run_of, pu
         assert sorted(refit.summary["ids"]) == first.summary["ids"]
         same = pd.read_csv(refit.path / "labels.csv").cluster == labels[rows.index].to_numpy()
         assert same.mean() > 0.95
+
+
+@pytest.mark.parametrize("shared", [600, 1], ids=["numbered anew", "one shared id"])
+def test_diff_pairs_rows_as_the_refit_did(run_of, shared):
+    table, _ = groups([300, 200, 100])
+    run_of(table, "first", data={"id": "key"})
+    keys = table.key.where(table.index < shared, "new" + table.key).to_numpy()
+    shuffled = table.sample(frac=1, random_state=0).assign(key=keys)
+    second = run_of(shuffled, "second", data={"id": "key"}, previous="first")
+    assert second.summary["changes"][0] in str(pyclust.diff("first", "second"))
+    Path("table.csv").unlink()
+    assert "paired by their id" in str(pyclust.diff("first", "second"))
