@@ -75,7 +75,9 @@ def _model(fit: Fit, content: ReportContent) -> RunModel:
     source, preparation, roster = fit.source, fit.prepared.preparation, content.roster
     table = Table({}, len(source.frame))
     if source.subject is None:
-        table, _ = conform(from_frame(source.frame[list(preparation.sources)]), preparation.sources)
+        # A step may read the id. New rows have new ids, which is no drift.
+        watched = {name: it for name, it in preparation.sources.items() if name != source.id_column}
+        table, _ = conform(from_frame(source.frame[list(watched)]), watched)
     sizes = [*fit.clustering.sizes.tolist(), content.profiles.unassigned]
     clusters: Any = fit.clustering.model
     return RunModel(

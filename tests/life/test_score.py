@@ -163,3 +163,10 @@ def test_a_row_from_another_locale_is_not_read_a_thousand_times_too_large(write_
         assert pyclust.load(run).take_in(f"{data}.csv").table.numbers["Price"].values == [51.125]
     with pytest.raises(pyclust.InputError, match=r"Set data\.decimal"):
         pyclust.load("english").predict("german.csv")
+
+
+def test_an_id_that_a_filter_reads_does_not_drift(run_of, table):
+    steps = [{"step": "filter", "keep": "key != '0003'"}]
+    run_of(table, "run", data=ROLES, preprocess=steps, drift={"limit": 0.25})
+    assert score(table.assign(key="new" + table.key)).warnings == []
+    assert '"0899"' not in Path("run/model/model.json").read_text()
