@@ -118,6 +118,15 @@ class ScoringJob:
             raise InputError(f"{given} belongs to a run, which never changes. Name a new file.")
         if out.exists() and not _is_replaceable(out):
             raise InputError(f"{given} exists, and holds no earlier scores. Name a new file.")
+        if self._table.exists() and not _is_drift_table(self._table):
+            raise InputError(f"The drift table would replace {self._table}. Name a new file.")
+
+
+def _is_drift_table(path: Path) -> bool:
+    try:
+        return list(pd.read_csv(path, nrows=0))[:3] == ["subject", "name", "drift"]
+    except (OSError, ValueError):
+        return False
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -85,13 +85,15 @@ def test_the_limit_fails_the_scoring_and_keeps_earlier_labels(run_of, table, cli
     [
         ("table.csv", "would replace the data"),
         ("notes.csv", "holds no earlier scores"),
+        ("own.csv", "The drift table would replace"),
         ("run/labels.csv", "belongs to a run"),
         ("scores.xlsx", "should end in .csv or .parquet"),
     ],
 )
 def test_no_other_file_is_replaced(run_of, table, cli, out, message):
     run_of(table, "run", data=ROLES)
-    Path("notes.csv").write_text("a,b\n1,2\n")
+    for name in ("notes.csv", "own.drift.csv"):
+        Path(name).write_text("a,b\n1,2\n")
     before = {path: path.read_bytes() for path in Path().rglob("*.csv")}
     code, _, errors = cli("score", "run", "table.csv", "--out", out, "--direct")
     assert (code, message in errors) == (2, True)
