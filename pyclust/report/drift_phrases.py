@@ -36,7 +36,11 @@ def column_warning(column: ColumnDrift) -> str:
 
 def main_change(column: ColumnDrift) -> str:
     """Against the training rows."""
-    baseline, place = column.baseline, int(column.shift.parts.argmax())
+    baseline, parts = column.baseline, column.shift.parts
+    place = int(parts.argmax())
+    # A renamed level shows as one that is gone and one that is new, and the new one says more.
+    if column.new_levels and parts[-2] >= parts[place] / 2:
+        place = len(parts) - 2
     before, now = (percent(shares[place]) for shares in column.shift.shares)
     from_the_end = len(baseline.counts) - place
     if from_the_end == 1:

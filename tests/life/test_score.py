@@ -172,3 +172,10 @@ def test_an_id_that_a_filter_reads_does_not_drift(run_of, table):
     run_of(table, "run", data=ROLES, preprocess=steps, drift={"limit": 0.25})
     assert score(table.assign(key="new" + table.key)).warnings == []
     assert '"0899"' not in Path("run/model/model.json").read_text()
+
+
+def test_a_renamed_level_is_quoted_by_its_new_name(run_of, table):
+    table = table.assign(channel=["web", "shop"] * 450)
+    run_of(table, "run", data=ROLES)
+    warnings = score(pd.concat([table.replace("web", "online")] * 3)).warnings
+    assert "50% of its cells hold new levels, such as 'online'" in warnings[0]
