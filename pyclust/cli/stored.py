@@ -82,6 +82,8 @@ def diff(first: Path, second: Path, /, *, out: Path | None = None) -> None:
     from pyclust.pipeline import difference
     from pyclust.table.write import write_csv
 
+    if out and out.suffix.lower() != ".csv":
+        raise InputError(f"--out should end in .csv, but is {out}.")
     if out and out.exists():
         raise InputError(f"{out} exists. Name a new file.")
     found = difference.diff(first, second)

@@ -105,6 +105,7 @@ def test_diff_says_what_changed_and_who_moved(run_of, cli):
         assert text in output
     assert pd.read_csv("moved.csv").key.tolist() == ["'=0-1", "'=0-0"]
     assert cli("diff", "first", "second", "--out", "moved.csv")[0] == 2
+    assert "should end in .csv" in cli("diff", "first", "second", "--out", "moved.parquet")[2]
     assert "0 of 600 rows (0.0%) moved" in cli("diff", "first", "first")[1]
 
 
