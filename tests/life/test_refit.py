@@ -141,3 +141,11 @@ def test_diff_pairs_rows_as_the_refit_did(run_of, shared):
     assert second.summary["changes"][0] in str(pyclust.diff("first", "second"))
     Path("table.csv").unlink()
     assert "paired by their id" in str(pyclust.diff("first", "second"))
+
+
+def test_the_report_shows_every_earlier_segment_after_a_merge(run_of):
+    table, _ = groups([300, 200, 123, 57])
+    run_of(table, "first", data={"id": "key"}, algorithm={"n_clusters": 4})
+    second = run_of(table, previous="first", data={"id": "key"}, algorithm={"n_clusters": 2})
+    grid = second.report.read_text().partition("Rows that were in")[2].partition("</table>")[0]
+    assert all(f">{rows}</td>" in grid for rows in (300, 200, 123, 57))
