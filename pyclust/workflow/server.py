@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -12,10 +13,12 @@ from prefect.settings.context import temporary_settings
 
 from pyclust.base.errors import InputError
 from pyclust.workflow.own_server import STARTUP_SECONDS, call_deaf_to_ctrl_c, own_settings
+from pyclust.workflow.privacy import prefect_home
 from pyclust.workflow.ui import kept_up
 
 # A run imports these when it first needs them. Loaded while the server starts, they cost no time.
 _NEEDED_LATER = ("sklearn.metrics", "matplotlib.figure", "pyclust.expression.sql")
+_LEAST_FREE_BYTES = 10**7  # for a new database and its log
 
 
 @contextmanager
@@ -32,6 +35,12 @@ def local_server() -> Iterator[None]:
 def _start_embedded() -> str:
     from prefect.server.api.server import SubprocessASGIServer  # half a second, so only when needed
 
+    # Prefect takes a server that cannot write for one whose port is taken, and retries for minutes.
+    if shutil.disk_usage(prefect_home()).free < _LEAST_FREE_BYTES:
+        raise InputError(
+            f"The disk with Prefect's database in {prefect_home()} is full. Make room, set "
+            "PYCLUST_HOME to another folder, or use --direct."
+        )
     server = SubprocessASGIServer()  # one per process, stopped at exit
     with quiet_console():
         starting = call_deaf_to_ctrl_c(lambda: server.start(timeout=STARTUP_SECONDS))

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -119,6 +120,13 @@ def test_a_full_disk_keeps_earlier_scores(run_of, table):
     with room_for(30_000), pytest.raises(pyclust.InputError, match="could not be saved"):
         pyclust.score("run", "new.csv", out="scores/today.csv", direct=True)
     assert contents("scores") == before
+
+
+def test_a_full_disk_under_prefects_database_is_named(write_spec, table, monkeypatch):
+    full = shutil.disk_usage(".")._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
+    with pytest.raises(pyclust.InputError, match=r"Prefect's database .* is full"):
+        pyclust.run(write_spec(table))
 
 
 def test_runs_at_once(write_spec, table):
