@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -179,3 +181,11 @@ def test_a_renamed_level_is_quoted_by_its_new_name(run_of, table):
     run_of(table, "run", data=ROLES)
     warnings = score(pd.concat([table.replace("web", "online")] * 3)).warnings
     assert "50% of its cells hold new levels, such as 'online'" in warnings[0]
+
+
+def test_a_level_that_the_terminal_cannot_show_is_escaped(run_of, table, monkeypatch):
+    run_of(table, "run", data=ROLES)
+    table.assign(c0="Zoë").to_csv("new.csv", index=False)
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = ["-m", "pyclust", "score", "run", "new.csv", "--out", "scores.csv", "--direct"]
+    assert rb"'Zo\xeb'" in subprocess.check_output([sys.executable, *command])
