@@ -106,7 +106,7 @@ def test_a_stopped_server_waits_for_a_run():
     with lasting("ui") as (process, address):
         with kept_up():
             process.terminate()
-            assert any(line.startswith("Waiting for the runs") for line in process.stdout)
+            assert any("Waiting for the runs" in line for line in process.stdout)
             assert listed(address, "flow_runs") == []
         assert process.wait(60) == 0
 
