@@ -1,11 +1,13 @@
 """The flows. Imported by themselves, they obey the user's own Prefect settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
+from prefect.runtime import task_run
 
 from pyclust.pipeline.rerun import RerunJob, RerunResult
 from pyclust.pipeline.result import RunResult
@@ -14,6 +16,7 @@ from pyclust.pipeline.scoring import ScoreResult, ScoringJob
 from pyclust.pipeline.steps import Steps
 from pyclust.workflow import artifacts
 from pyclust.workflow.artifacts import named_after, progress_published
+from pyclust.workflow.server import await_record
 
 
 @flow(name="pyclust-run", flow_run_name=named_after("spec"), persist_result=False)
@@ -26,8 +29,8 @@ def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = No
         overrides: Changes to the spec, such as `algorithm.n_clusters=4` or `data.path=may.csv`.
     """
     job = RunJob(Path(spec), Path(out) if out else None, overrides or ())
-    with progress_published():
-        result = job.do(_Tasks())
+    with _as_tasks() as tasks:
+        result = job.do(tasks)
     artifacts.publish_run(result)
     return result
 
@@ -43,8 +46,8 @@ def score_file(run: str, data: str, out: str, overrides: list[str] | None = None
         overrides: Such as `drift.limit=0.25` or `data.sheet=May`.
     """
     job = ScoringJob(Path(run), Path(data), Path(out), overrides or ())
-    with progress_published():
-        result = job.do(_Tasks())
+    with _as_tasks() as tasks:
+        result = job.do(tasks)
     artifacts.publish_scores(result)
     result.require_within_limit()
     return result
@@ -59,19 +62,32 @@ def repeat_run(run: str, data: str | None = None) -> RerunResult:
         data: Its data, if that is no longer where it was.
     """
     job = RerunJob(Path(run), Path(data) if data else None)
-    with progress_published():
-        result = job.do(_Tasks())
+    with _as_tasks() as tasks:
+        result = job.do(tasks)
     artifacts.publish_rerun(result)
     return result
 
 
+@contextmanager
+def _as_tasks() -> Iterator[Steps]:
+    tasks = _Tasks()
+    try:
+        with progress_published():
+            yield tasks
+    finally:
+        await_record(tasks.last)
+
+
 class _Tasks(Steps):
+    last: str | None = None  # the id of the task that started last
+
     def _do(self, step: str, name: str, work: Callable[[], Any]) -> Any:
         # Tables pass around the task, not through it: Prefect hashes and walks what it is given.
         results = []
 
         @task(name=step, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
         def do() -> None:
+            self.last = task_run.get_id()
             results.append(work())
 
         do()

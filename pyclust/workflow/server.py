@@ -3,12 +3,16 @@
 import atexit
 import logging
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from uuid import UUID
 
 import httpx
 from prefect.client.orchestration import get_client
+from prefect.exceptions import ObjectNotFound
+from prefect.settings import get_current_settings
 from prefect.settings.context import temporary_settings
 
 from pyclust.base.errors import InputError
@@ -19,6 +23,9 @@ from pyclust.workflow.ui import kept_up
 # A run imports these when it first needs them. Loaded while the server starts, they cost no time.
 _NEEDED_LATER = ("sklearn.metrics", "matplotlib.figure", "pyclust.expression.sql")
 _LEAST_FREE_BYTES = 10**7  # for a new database and its log
+_SECONDS_FOR_RECORDS = 10
+
+_embedded: set[str] = set()  # the address of this process's own server
 
 
 @contextmanager
@@ -48,7 +55,22 @@ def _start_embedded() -> str:
             import_module(name)
         starting.result()
     atexit.register(logging.getLogger("prefect").setLevel, logging.ERROR)  # and stopped quietly
+    _embedded.add(server.api_url)
     return server.api_url
+
+
+def await_record(task_id: str | None) -> None:
+    """Tasks are recorded in the background. An embedded server stops with this process, and would
+    leave the last ones pending for good."""
+    if task_id is None or get_current_settings().api.url not in _embedded:
+        return
+    deadline = time.monotonic() + _SECONDS_FOR_RECORDS
+    with get_client(sync_client=True) as client, suppress(httpx.HTTPError):
+        while time.monotonic() < deadline:
+            with suppress(ObjectNotFound):
+                if (state := client.read_task_run(UUID(task_id)).state) and state.is_final():
+                    return
+            time.sleep(0.05)
 
 
 @contextmanager
