@@ -47,7 +47,8 @@ def test_no_id_or_faulty_cell_reaches_the_server(write_spec):
 
 
 def test_a_tiny_segment_goes_without_the_name_that_describes_its_rows():
-    summary = {"names": ["Many", "Ann, 93"], "sizes": [99, 1], "unassigned": 0, "rows": 100}
+    summary = {"ids": [0, 1], "names": ["Many", "Ann, 93"], "sizes": [99, 1]}
+    summary |= {"unassigned": 0, "rows": 100}
     assert artifacts._segments(summary)[0].names == ["Many", "Segment 1"]
 
 
