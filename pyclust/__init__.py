@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pyclust.methods.twostep.estimator import TwoStep
     from pyclust.pipeline.difference import diff
     from pyclust.pipeline.stored_run import load
-    from pyclust.table.read import read_table
+    from pyclust.table.read_table import read_table
     from pyclust.workflow.launch import rerun, run, score
 
 __all__ = [
@@ -61,7 +61,7 @@ _HOMES = {
     "find_rules": "explain.given_labels",
     "load": "pipeline.stored_run",
     "nearest_neighbors": "methods.neighbors.nearest",
-    "read_table": "table.read",
+    "read_table": "table.read_table",
     "rerun": "workflow.launch",
     "run": "workflow.launch",
     "score": "workflow.launch",

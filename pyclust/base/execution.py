@@ -25,7 +25,7 @@ _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=(
 
 
 @contextmanager
-def _setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+def setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -35,7 +35,7 @@ def _setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
 
 def using_threads(n_threads: int | None) -> AbstractContextManager[None]:
     """Limits the core to so many threads. None keeps the present limit, at first all cores."""
-    return _setting(_threads, n_threads or _threads.get())
+    return setting(_threads, n_threads or _threads.get())
 
 
 def thread_count() -> int:
@@ -53,11 +53,11 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def watching_progress(listener: Listener) -> AbstractContextManager[None]:
-    return _setting(_listeners, (*_listeners.get(), listener))
+    return setting(_listeners, (*_listeners.get(), listener))
 
 
 def unwatched() -> AbstractContextManager[None]:
-    return _setting(_listeners, ())
+    return setting(_listeners, ())
 
 
 def report_progress(stage: str, share_done: float = 0.0) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from pyclust.cli.arguments import Direct, Overrides, ReadingOverrides, Server, choose_prefect
 
 
-def init(data: Path, /, *, out: Path | None = None, overrides: ReadingOverrides = None) -> None:
+def init(data: str, /, *, out: Path | None = None, overrides: ReadingOverrides = None) -> None:
     """Read a table and write a commented spec that runs as it is.
 
     Parameters
     ----------
     data
-        The table's file.
+        The table's file, or a folder, pattern or URL.
     out
         Where to write the spec. By default, in this folder under the table's name.
     """
@@ -35,9 +35,10 @@ def validate(spec: Path, /, *, overrides: Overrides = None) -> None:
     from pyclust.cli.terminal import print_validation, progress_bar
     from pyclust.pipeline import inputs
     from pyclust.spec.load import load_spec
+    from pyclust.workflow.dask_crew import crew_for
 
     spec_file = load_spec(spec, overrides or ())
-    with progress_bar():
+    with progress_bar(), crew_for(spec_file.spec.execution):
         source = inputs.read(spec_file)
         prepared = inputs.prepare(spec_file, source)
     print_validation(spec, source, prepared)
@@ -110,7 +111,7 @@ def rules(
     from pyclust.cli.terminal import warnings_shown
     from pyclust.explain.given_labels import find_rules
     from pyclust.table.names import require_names
-    from pyclust.table.read import read_table
+    from pyclust.table.read_table import read_table
 
     with warnings_shown():
         frame = read_table(data)

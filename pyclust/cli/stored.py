@@ -12,7 +12,7 @@ from pyclust.cli.arguments import Direct, Server, choose_prefect
 
 def score(
     run: Path,
-    data: Path,
+    data: str,
     /,
     *,
     out: Path,
@@ -27,11 +27,11 @@ def score(
     run
         A run's folder, or a folder of runs for its newest.
     data
-        The file with the rows.
+        The file with the rows, or a folder, pattern or URL.
     out
         The .csv or .parquet file for the labels. The drift page is saved beside it.
     overrides
-        KEY=VALUE on drift or on how to read the file, such as drift.limit=0.25 or data.sheet=May.
+        KEY=VALUE on drift, execution or reading, such as drift.limit=0.25 or data.sheet=May.
     """
     from pyclust.cli.terminal import print_scores, progress_bar
     from pyclust.workflow import launch
@@ -45,7 +45,7 @@ def score(
 
 
 def rerun(
-    run: Path, /, *, data: Path | None = None, direct: Direct = False, server: Server = None
+    run: Path, /, *, data: str | None = None, direct: Direct = False, server: Server = None
 ) -> int:
     """Repeat a run from its record. The exit code is 0 if data and labels are the same, else 1.
 

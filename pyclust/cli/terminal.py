@@ -55,7 +55,7 @@ def warnings_shown() -> Iterator[None]:
 
 
 def print_validation(spec: Path, source: Source, prepared: Prepared) -> None:
-    rows, inputs = len(source.frame), len(prepared.roles.inputs)
+    rows, inputs = source.rows, len(prepared.roles.inputs)
     size = f"{counted(rows, 'row')}, {counted(inputs, 'column')} to cluster on"
     print(f"{spec} is valid: {size if source.subject is None else counted(rows, 'node')}.")
     for note in (*source.reading.notes, *source.reading.warnings, *prepared.notes):

@@ -14,7 +14,7 @@ from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.silhouette import silhouette_widths
 from pyclust.evaluate.specimen import SAMPLE_ROWS, common_space
 from pyclust.methods.clustering import NOISE
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels, group_sizes
 from pyclust.table.columns import Numbers, Table
 from pyclust.table.joint_sample import draw_together
 
@@ -35,7 +35,7 @@ _SAME = 0.99  # as an ARI
 class Contender:
     settings: str
     method: str
-    labels: Integers  # of the footing's rows
+    labels: Labels  # of the footing's rows
     evidence: Evidence
     is_favourite: bool  # of `method: auto`
 
@@ -55,11 +55,10 @@ class Comparison:
         unsuited: dict[str, str],
         failed: dict[str, str],
     ) -> Self:
-        columns = {str(place): Numbers(each.labels) for place, each in enumerate(contenders)}
-        table, drawn = draw_together(
-            [footing, Batches([Table(columns, footing.rows)])], SAMPLE_ROWS, 0
-        )
-        labellings = [drawn.numbers[name].values for name in columns]
+        first, *others = (each.labels for each in contenders)
+        labelled = Batches(first.derive(_side_by_side, *others))
+        table, drawn = draw_together([footing, labelled], SAMPLE_ROWS, 0)
+        labellings = [drawn.numbers[str(place)].values for place in range(len(contenders))]
         agreement = _agreement(labellings)
         lines = pd.DataFrame(map(_line, contenders)).assign(
             agreement=(agreement.sum(axis=1) - 1) / max(len(contenders) - 1, 1),
@@ -116,9 +115,16 @@ class Comparison:
         return {"comparison": self.table, "comparison_agreement": agreement}
 
 
+def _side_by_side(*labellings: Integers) -> Table:
+    return Table(
+        {str(place): Numbers(it) for place, it in enumerate(labellings)}, len(labellings[0])
+    )
+
+
 def _line(contender: Contender) -> dict[str, object]:
     evidence, labels = contender.evidence, contender.labels
-    shares = np.bincount(labels - NOISE, minlength=len(evidence.segments) + 1) / len(labels)
+    sizes = group_sizes(labels.derive(lambda it: it - NOISE), len(evidence.segments) + 1)
+    shares = sizes / sizes.sum()
     # By rows, so that rows without a segment count against it. One segment always comes back.
     stability = evidence.segments["stability"].fillna(float(len(evidence.segments) == 1))
     has_borders = len(evidence.segments) > 1  # without any, `weak` says that it missed a gap

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
-from pyclust.base.arrays import Floats, Integers
+from pyclust.base.arrays import Floats
 from pyclust.evaluate.baseline import Baseline, LevelBaseline, NumberBaseline
 from pyclust.evaluate.options import DriftOptions
-from pyclust.table.columns import Table
-from pyclust.table.summary import Moments, summarise
+from pyclust.table.batches import Batches, Labels, group_sizes
+from pyclust.table.summary import Moments
 
 _LEAST_SHARE = 1e-4
 _CHANCE = 1e-4  # so that a table of 100 columns raises a false alarm once in 100 files
@@ -80,11 +80,13 @@ class Drift:
     options: DriftOptions
 
     @classmethod
-    def of(cls, baseline: Baseline, table: Table, labels: Integers, options: DriftOptions) -> Self:
-        bins = len(baseline.sizes)
-        sizes = np.bincount(labels % bins, minlength=bins)
-        segments = Shift(np.array(baseline.sizes, float), sizes.astype(float))
-        return cls(column_drifts(baseline, table), segments, options)
+    def of(
+        cls, baseline: Baseline, batches: Batches, labels: Labels, options: DriftOptions
+    ) -> Self:
+        sizes = group_sizes(labels, len(baseline.sizes) - 1)
+        sizes = np.append(sizes, batches.rows - sizes.sum())
+        segments = Shift(np.array(baseline.sizes, float), sizes)
+        return cls(column_drifts(baseline, batches), segments, options)
 
     @property
     def rows(self) -> int:
@@ -109,12 +111,16 @@ class Drift:
         ]
 
 
-def column_drifts(baseline: Baseline, table: Table) -> list[ColumnDrift]:
+def column_drifts(baseline: Baseline, batches: Batches) -> list[ColumnDrift]:
     """The farthest first, and those within chance last."""
-    summary, drifts = summarise(table), []
+    numbers = {name: it for name, it in baseline.columns.items() if isinstance(it, NumberBaseline)}
+    binned = batches.tables.derive(
+        lambda table: {name: it.count(table.numbers[name].values) for name, it in numbers.items()}
+    ).merged(lambda first, second: {name: first[name] + second[name] for name in first})
+    summary, drifts = batches.summary, []
     for name, column in baseline.columns.items():
         if isinstance(column, NumberBaseline):
-            counts, new_levels = column.count(table.numbers[name].values), []
+            counts, new_levels = binned[name], []
         else:
             levels = summary.categories[name]
             counts, new_levels = column.count(levels), column.new_levels(levels)

@@ -42,11 +42,27 @@ class EarlierLabels:
 class Lineage:
     earlier: EarlierLabels
     labels: Integers  # of all of today's rows
+    copies: Integers | None = None  # if each of those stands for several
+
+    @cached_property
+    def _paired_copies(self) -> Integers:
+        rows = self.earlier.rows
+        return np.ones(len(rows), int) if self.copies is None else self.copies[rows]
+
+    @property
+    def paired(self) -> int:
+        return int(self._paired_copies.sum())
+
+    @property
+    def moved(self) -> int:
+        return int(self._paired_copies[self.has_moved].sum())
 
     @cached_property
     def flows(self) -> pd.DataFrame:
         """The `rows` that went from the label `before` to the label `now`, the most first."""
-        shared = crossed(self.earlier.labels, self.labels[self.earlier.rows]).tocoo()
+        shared = crossed(
+            self.earlier.labels, self.labels[self.earlier.rows], self._paired_copies
+        ).tocoo()
         flows = pd.DataFrame(
             {"before": shared.row + NOISE, "now": shared.col + NOISE, "rows": shared.data}
         ).astype(int)
@@ -78,8 +94,8 @@ class Lineage:
         """By earlier label, the segments that consist mostly of its rows, if there are several."""
         flows = self._between_segments
         # A segment of newcomers is no part of an old one, wherever its few known rows were.
-        coverage = len(self.earlier.rows) / len(self.labels)
-        expected = coverage * np.bincount(self.labels - NOISE)[flows["now"] - NOISE]
+        sizes = np.bincount(self.labels - NOISE, self.copies)
+        expected = self.paired / sizes.sum() * sizes[flows["now"] - NOISE]
         is_part = (flows["of_now"] > _MAJORITY) & (flows["rows"] > _MAJORITY * expected)
         return _several(flows[is_part], "before", "now")
 

@@ -1,16 +1,40 @@
 """How far two labellings of the same rows agree."""
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from pyclust.base.arrays import Floats, Integers
+from pyclust.base.per_batch import PerBatch
 from pyclust.methods.clustering import NOISE
+from pyclust.table.batches import Labels
 
 
-def crossed(first: Integers, second: Integers) -> sparse.csr_array:
+def crossed(first: Integers, second: Integers, copies: Integers | None = None) -> sparse.csr_array:
     """The rows that each pair of labels shares. Line and column 0 are the noise."""
-    return sparse.csr_array((np.ones(len(first)), (first - NOISE, second - NOISE)))
+    rows = np.ones(len(first)) if copies is None else copies
+    return sparse.csr_array((rows, (first - NOISE, second - NOISE)))
+
+
+def pair_counts(first: Labels, second: Labels) -> pd.DataFrame:
+    """The `rows` of each pair of a `first` and a `second` label that has any."""
+    return summed(first.derive(pairs_in, second))
+
+
+def pairs_in(first: Integers, second: Integers) -> pd.DataFrame:
+    if not len(first):
+        return pd.DataFrame(columns=["first", "second", "rows"], dtype=int)
+    shared = crossed(first, second).tocoo()
+    pairs = {"first": shared.row + NOISE, "second": shared.col + NOISE, "rows": shared.data}
+    return pd.DataFrame(pairs).astype(int)
+
+
+def summed(pairs: PerBatch[pd.DataFrame]) -> pd.DataFrame:
+    def merge(*parts: pd.DataFrame) -> pd.DataFrame:
+        return pd.concat(parts).groupby(["first", "second"], as_index=False).sum()
+
+    return pairs.merged(merge)
 
 
 def best_jaccards(first: Integers, second: Integers, count: int) -> Floats:

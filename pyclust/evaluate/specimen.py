@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
-from pyclust.methods.clustering import NOISE, Clustering, Method
+from pyclust.methods.clustering import Clustering, Method
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.options import DistanceOptions
 from pyclust.methods.neighbors.space import TableSpace
 from pyclust.methods.roundtrip.method import RoundTripClustering, RoundTripMethod
 from pyclust.prepare.preparation import Prepared
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels
 from pyclust.table.columns import Column, Table
 from pyclust.table.joint_sample import draw_labelled
 
@@ -57,14 +57,14 @@ class TableSpecimen(Specimen):
     space: TableSpace
 
     @classmethod
-    def of(cls, method: Method, prepared: Prepared, clustering: Clustering) -> Self:
+    def of(cls, method: Method, prepared: Prepared, clustering: Clustering, labels: Labels) -> Self:
         parts = [prepared.inputs, prepared.measured, prepared.shown]
-        tables, labels = draw_labelled(
-            parts, [clustering.labels], SAMPLE_ROWS, method.seed, _LEAST_ROWS_PER_SEGMENT
+        tables, drawn = draw_labelled(
+            parts, labels, SAMPLE_ROWS, method.seed, _LEAST_ROWS_PER_SEGMENT
         )
         sampled = _with_tables(prepared, tables)
         space = getattr(clustering.model, "space", None) or common_space(sampled.measured)
-        return cls(method, labels, _sizes(clustering), sampled, space)
+        return cls(method, drawn, _sizes(clustering, prepared.inputs.rows), sampled, space)
 
     @property
     def as_read(self) -> Table:
@@ -113,7 +113,9 @@ class PointSpecimen(Specimen):
         ordered = labels[nodes][by_label]
         is_first = np.arange(len(nodes)) - ordered.searchsorted(ordered) < _LEAST_ROWS_PER_SEGMENT
         nodes = nodes[np.sort(by_label[is_first | (by_label < SAMPLE_ROWS)])]
-        return cls(method, labels[nodes], _sizes(clustering), clustering, nodes)
+        return cls(
+            method, labels[nodes], _sizes(clustering, len(clustering.labels)), clustering, nodes
+        )
 
     @cached_property
     def cloud(self) -> Cloud:
@@ -134,9 +136,9 @@ def common_space(batches: Batches) -> TableSpace:
 def _with_tables(prepared: Prepared, tables: list[Table]) -> Prepared:
     inputs, measured, shown = (Batches([table]) for table in tables)
     return replace(
-        prepared, inputs=inputs, measured=measured, readable=inputs, shown=shown, rows=[]
+        prepared, inputs=inputs, measured=measured, readable=inputs, shown=shown, rows=None
     )
 
 
-def _sizes(clustering: Clustering) -> Integers:
-    return np.append(clustering.sizes, np.count_nonzero(clustering.labels == NOISE))
+def _sizes(clustering: Clustering, rows: int) -> Integers:
+    return np.append(clustering.sizes, rows - clustering.sizes.sum())

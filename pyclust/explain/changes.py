@@ -50,11 +50,12 @@ class Changes:
 
     @property
     def overview(self) -> str:
-        kept, moved = np.count_nonzero(self.lineage.ancestors != NOISE), self.lineage.has_moved
+        lineage = self.lineage
+        kept = np.count_nonzero(lineage.ancestors != NOISE)
         return (
             f"{kept} of {counted(len(self.earlier.names), 'earlier segment')} "
-            f"{'carries' if kept == 1 else 'carry'} on. {moved.sum():,} of "
-            f"{counted(len(moved), 'row')} ({moved.mean():.1%}) moved."
+            f"{'carries' if kept == 1 else 'carry'} on. {lineage.moved:,} of "
+            f"{counted(lineage.paired, 'row')} ({lineage.moved / lineage.paired:.1%}) moved."
         )
 
     @property

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from pyclust.base.errors import InputError, warn
 from pyclust.base.options import refusal
+from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import counted, printable
 from pyclust.explain.rule_search import RuleOptions
 from pyclust.explain.rules import Rules
@@ -107,7 +108,9 @@ def find_rules(
             f"There are {len(names):,} different labels; the limit is {_MOST_LABELS:,}."
         )
     warn(training.notes)
-    rules = Rules.explaining(training.batches, [codes.astype(np.int32)], options, seed)
+    rules = Rules.explaining(
+        training.batches, PerBatch.held([codes.astype(np.int32)]), options, seed
+    )
     return FoundRules(rules, training.intake, names)
 
 

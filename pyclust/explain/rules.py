@@ -1,7 +1,9 @@
 """Rules for any labels, and how well they hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +16,7 @@ from pyclust.methods.clustering import NOISE
 from pyclust.methods.recursive.tables import rule_table, split_table
 from pyclust.methods.rules.sample import RuleSample, usual_sample_rows, with_sizes
 from pyclust.methods.rules.tree import RuleTree
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels
 from pyclust.table.columns import Table
 from pyclust.table.joint_sample import draw_labelled
 from pyclust.table.summary import Summary
@@ -67,20 +69,13 @@ class Rules:
         return cls(tree, tables, True, 1, 1, [])
 
     @classmethod
-    def explaining(
-        cls, batches: Batches, labels: Sequence[Integers], options: RuleOptions, seed: int
-    ) -> Self:
-        """`labels` has an array per batch."""
+    def explaining(cls, batches: Batches, labels: Labels, options: RuleOptions, seed: int) -> Self:
         size = usual_sample_rows(len(batches.kinds))
         [sample], sampled_labels = draw_labelled([batches], labels, size, seed, _LEAST_LABEL_ROWS)
         tree = fit_rules(RuleSample.of(sample, batches.summary), sampled_labels, options)
 
-        shape = len(tree.nodes), max(each.max(initial=0) for each in labels) + 1 - NOISE
-        counts = sum(
-            np.bincount(tree.leaves_of(table) * shape[1] + (each - NOISE), minlength=np.prod(shape))
-            for table, each in zip(batches, labels, strict=True)
-        )
-        counts = np.reshape(counts, shape)
+        shape = len(tree.nodes), labels.derive(lambda it: it.max(initial=0)).merged(max) + 1 - NOISE
+        counts = batches.tables.derive(partial(_rows_by_leaf, tree, shape), labels).merged(add)
         tree = with_sizes(tree, counts.sum(axis=1))
         rules, sizes = tree.rules(), counts.sum(axis=0)
         right = [counts[rule.node, rule.label - NOISE] for rule in rules]
@@ -134,3 +129,11 @@ def _cross_validated(
             right += _rows_right(tree, sample.take(held_out), labels[held_out])
             tried += len(held_out)
     return right / tried if tried else np.nan
+
+
+def _rows_by_leaf(
+    tree: RuleTree, shape: tuple[int, int], table: Table, labels: Integers
+) -> Integers:
+    """Nodes x labels, with the noise first."""
+    cells = tree.leaves_of(table) * shape[1] + (labels - NOISE)
+    return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)

@@ -1,6 +1,5 @@
 """A sample of the rows in which small segments show too, whatever the order of the rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.methods.clustering import NOISE
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels
 from pyclust.table.columns import Table
 from pyclust.table.distribution import Distribution
 from pyclust.table.joint_sample import draw_labelled
@@ -27,7 +26,7 @@ class SegmentSample:
     overall: Summary  # of all rows, assigned or not
 
     @classmethod
-    def draw(cls, batches: Batches, labels: Sequence[Integers], segments: Summary) -> Self:
+    def draw(cls, batches: Batches, labels: Labels, segments: Summary) -> Self:
         table = Table({}, 0)
         sampled: Integers = np.empty(0, np.int32)
         if width := len(batches.kinds):

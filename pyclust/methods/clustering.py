@@ -21,7 +21,7 @@ from pyclust.methods.intake import InputNeeds
 from pyclust.methods.scores import USE_THE_RULES
 from pyclust.prepare.preparation import Prepared
 from pyclust.prepare.step import Scoring
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels
 from pyclust.table.columns import Kind, Table
 from pyclust.table.summary import Summary
 
@@ -109,6 +109,9 @@ class Model(Record):
     @abstractmethod
     def assign(self, table: Table, *details: Detail) -> Assignment: ...
 
+    def labels_of(self, batches: Batches) -> Labels:
+        return batches.tables.derive(lambda table: self.assign(table).labels).kept()
+
     @abstractmethod
     def treatments(self, summary: Summary) -> dict[str, str]:
         """What the method itself does to each column of this table, in words for the report."""
@@ -162,7 +165,7 @@ class CountChoice:
 @dataclass
 class Clustering:
     model: Model
-    labels: Integers
+    labels: Integers  # none of a streamed table, whose rows the model labels batch by batch
     summary: Summary  # of the input columns, with a group per cluster
     choice: CountChoice
     warnings: list[str]

@@ -17,5 +17,6 @@ class Levels(Record):
         noise = np.full(len(self.groups), NOISE)
         return np.vstack([self.groups.T, noise]).astype(np.int32)[clusters]
 
-    def hierarchy(self, clusters: Integers) -> Hierarchy:
-        return stack_layers(zip(self.scales[::-1], self.of(clusters).T[::-1], strict=True))
+    def hierarchy(self, clusters: Integers, copies: Integers | None = None) -> Hierarchy:
+        layers = zip(self.scales[::-1], self.of(clusters).T[::-1], strict=True)
+        return stack_layers(layers, copies=copies)

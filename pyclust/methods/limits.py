@@ -79,7 +79,7 @@ class _Limits(Generic[Options, Result]):
             if wanted > self.room:
                 cause = f"{self.rows:,} rows cannot fill so many clusters of at least {size}."
             yield f"Found {counted(found, 'cluster')}, not the {wanted} {asked}: {cause}"
-        is_whole = len(result.labels) == self.rows  # unlike a further batch
+        is_whole = len(result.labels) in (0, self.rows)  # unlike a further batch
         if method.min_cluster_size and is_whole and result.sizes.min() < self.least_size:
             yield f"So many rows are noise that even a single cluster has fewer than {size}."
 

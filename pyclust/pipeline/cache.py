@@ -33,6 +33,7 @@ _NEVER_READ: dict[str, Any] = {
     **dict.fromkeys(["name", "names", "previous", "report", "sql", "drift"], True),
     "data": {"path", "nodes"},
     "algorithm": {"n_threads"},
+    "execution": {"scratch", "dask", "workers", "scheduler"},
 }
 _READ_ONLY_BY = {"evidence": {"evidence", "comparison"}, "rules": {"rules"}}
 
@@ -110,6 +111,7 @@ def _key(step: str, spec_file: SpecFile, source: Source) -> str:
         _code_hash(),
         source.sha256,
         source.nodes_sha256,
+        source.stream is None,
         source.reading.options.model_dump_json(),
         *(
             [str(choice), each.spec.described, each.spec.model_dump(exclude=_NEVER_READ | unread)]

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyclust.base.crew import Crew, Execution
 from pyclust.base.errors import InputError
+from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import clipped, listed, printable
 from pyclust.evaluate.lineage import EarlierLabels, Lineage
 from pyclust.explain.changes import Changes
@@ -109,9 +111,10 @@ class Difference:
             return Lineage(known, labels)
         try:
             spec_file = recorded_spec(second)
-            source = inputs.read(spec_file)
+            with Crew(Execution()).at_work():
+                source = inputs.read(spec_file, must_fit=True)
             if second.manifest.is_about(source):
-                return pair_with(first, spec_file, source).lineage(labels)
+                return pair_with(first, spec_file, source).lineage(PerBatch.held([labels]))
         except InputError:
             pass
         return Lineage(known, labels) if known else None

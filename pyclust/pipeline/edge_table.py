@@ -7,6 +7,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted
 from pyclust.spec.load import SpecFile
 from pyclust.table.cells.survey import Wanted
+from pyclust.table.files import Files
 from pyclust.table.options import ReadOptions
 from pyclust.table.read import Reading, format_of, read, require_file
 from pyclust.table.request import Request
@@ -19,6 +20,7 @@ _BYTES_SEEN = 2**16
 def read_edge_table(spec_file: SpecFile) -> tuple[Reading, dict[str, str]]:
     """The edges, and the names of their source, target and weight columns."""
     data, snapshots, origin = spec_file.spec.data, spec_file.spec.graph.snapshots, spec_file.source
+    assert not isinstance(origin, Files)  # the spec refuses that
     options = data.read_options()
     if isinstance(origin, Path) and format_of(origin, options) == "csv":
         options = _with_layout(origin, options)

@@ -19,7 +19,6 @@ from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.inputs import column_report
 from pyclust.pipeline.meaning import find_meaning, shown_columns
 from pyclust.pipeline.previous import Previous
-from pyclust.pipeline.source import of_kept_rows
 from pyclust.report.content import ReportContent
 
 
@@ -27,7 +26,7 @@ def find_rules(fit: Fit) -> Rules:
     clustering, options = fit.clustering, fit.spec_file.spec.rules
     if isinstance(clustering, RecursiveClustering):
         return Rules.exact(clustering.model.tree, clustering.ranking)
-    return Rules.explaining(fit.prepared.readable, [clustering.labels], options, fit.method.seed)
+    return Rules.explaining(fit.prepared.readable, fit.labels, options, fit.method.seed)
 
 
 def explain(
@@ -48,10 +47,10 @@ def explain(
     nesting = None
     if isinstance(clustering, McdcClustering):
         nesting = Nesting.of(
-            clustering, prepared.inputs.whole(), of_kept_rows(source.ids, prepared)
+            clustering, prepared.inputs, fit.labels, prepared.of_kept_rows(source.ids)
         )
     shown = shown_columns(fit)
-    segments = shown.summarise_groups([clustering.labels], model.n_clusters)
+    segments = shown.summarise_groups(fit.labels, model.n_clusters)
     meaning, suggested = find_meaning(fit, shown, segments, graph)
     roster, changes = _roster(fit, suggested, previous)
     return ReportContent(
@@ -59,10 +58,9 @@ def explain(
         options=spec.report,
         source=spec_file.source_name,
         method=fit.method.description,
-        labels=clustering.labels,
-        outliers=int(fit.assignment.outliers.sum()),
+        outliers=fit.outliers,
         clustering=clustering,
-        profiles=Profiles(segments, shown.summary, len(source.frame), roster),
+        profiles=Profiles(segments, shown.summary, source.rows, roster),
         meaning=meaning,
         described=prepared.described,
         columns=column_report(
@@ -91,7 +89,7 @@ def _roster(
     pinned = fit.spec_file.spec.names
     if previous is None:
         return final_names(suggested, np.arange(len(suggested)), pinned), None
-    lineage, earlier = previous.lineage(fit.assignment.labels), previous.run.model.roster
+    lineage, earlier = previous.lineage(fit.all_labels), previous.run.model.roster
     roster = inherited_roster(lineage, earlier, suggested, pinned)
     return roster, Changes(lineage, earlier, roster)
 

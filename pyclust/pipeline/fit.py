@@ -1,13 +1,20 @@
-"""The step of a run that finds the segments."""
+"""The step of a run that finds the segments, and what it gives each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import add, attrgetter
 
+import numpy as np
+
+from pyclust.base.per_batch import PerBatch
+from pyclust.base.wording import counted
 from pyclust.methods.clustering import Assignment, Clustering, Method
 from pyclust.methods.roundtrip.method import RoundTripMethod
-from pyclust.pipeline.source import Source, settled_method
+from pyclust.pipeline.source import Source, most_rows_in_a_graph, settled_method
 from pyclust.prepare.preparation import Prepared
 from pyclust.spec.load import SpecFile
+from pyclust.table.batches import Batches, Labels
+from pyclust.table.joint_sample import draw_together
 
 
 @dataclass(frozen=True)
@@ -17,18 +24,68 @@ class Fit:
     spec_file: SpecFile
     source: Source
     prepared: Prepared
-    clustering: Clustering
+    found: Clustering  # by the method, which may have seen only a sample
 
     @cached_property
     def method(self) -> Method:
         return settled_method(self.spec_file, self.prepared)
 
+    @property
+    def is_on_all_rows(self) -> bool:
+        """Whether the method has held every row, and knows its label."""
+        return len(self.found.labels) == self.prepared.inputs.rows
+
     @cached_property
-    def assignment(self) -> Assignment:
+    def clustering(self) -> Clustering:
+        """Its summary is of all rows."""
+        if self.is_on_all_rows or not len(self.found.labels):
+            return self.found
+        summary = self.prepared.inputs.summarise_groups(self.labels, self.found.model.n_clusters)
+        return replace(self.found, summary=summary)
+
+    @cached_property
+    def labels(self) -> Labels:
+        """Of the rows that the filters have kept."""
+        if self.is_on_all_rows:
+            return PerBatch.held([self.found.labels])
+        return self._assignments.derive(attrgetter("labels"))
+
+    @cached_property
+    def assignments(self) -> PerBatch[Assignment]:
         """Of all rows that were read."""
-        (table,) = self.prepared.inputs
-        kept = self.prepared.rows[0] if self.prepared.rows else None
-        return self.clustering.assignment(table).spread(kept, len(self.source.frame))
+        if (kept := self.prepared.rows) is None:
+            return self._assignments
+        return self._assignments.derive(
+            lambda it, rows, table: it.spread(rows, table.rows), kept, self.source.table.tables
+        )
+
+    @property
+    def all_labels(self) -> Labels:
+        return self.assignments.derive(attrgetter("labels"))
+
+    @property
+    def outliers(self) -> int:
+        return int(self._totals[0])
+
+    @property
+    def mean_confidence(self) -> float:
+        _, total, rows = self._totals
+        return total / rows if rows else np.nan
+
+    @cached_property
+    def _assignments(self) -> PerBatch[Assignment]:
+        inputs, model = self.prepared.inputs, self.found.model
+        if self.is_on_all_rows:
+            return inputs.tables.derive(self.found.assignment)
+        return inputs.tables.derive(lambda table: model.assign(table, "confidences")).kept()
+
+    @cached_property
+    def _totals(self) -> list[float]:
+        def totals(each: Assignment) -> np.ndarray:
+            confidences = each.confidences[~np.isnan(each.confidences)]
+            return np.array([each.outliers.sum(), confidences.sum(), len(confidences)], float)
+
+        return self._assignments.derive(totals).merged(add).tolist()
 
 
 def fit(spec_file: SpecFile, source: Source, prepared: Prepared) -> Fit:
@@ -38,6 +95,25 @@ def fit(spec_file: SpecFile, source: Source, prepared: Prepared) -> Fit:
 def cluster(spec_file: SpecFile, source: Source, prepared: Prepared) -> Clustering:
     method = settled_method(spec_file, prepared)
     with spec_file.origin.blaming("algorithm"):
-        if source.subject is not None and isinstance(method, RoundTripMethod):
+        if not isinstance(method, RoundTripMethod):
+            return method.cluster_prepared(prepared)
+        if source.subject is not None:
             return method.cluster_subject(source.subject)
-        return method.cluster_prepared(prepared)
+        most_rows = most_rows_in_a_graph(spec_file, source)
+        if source.rows <= most_rows:
+            return method.cluster_prepared(prepared)
+        return _on_a_sample(method, prepared.inputs, most_rows)
+
+
+def _on_a_sample(method: RoundTripMethod, inputs: Batches, most_rows: int) -> Clustering:
+    """It needs all its rows at once, so the others are predicted."""
+    [sample] = draw_together([inputs], min(most_rows, max(inputs.rows - 1, 1)), method.seed)
+    if size := method.for_rows(inputs.rows).min_cluster_size:
+        method = replace(method, min_cluster_size=max(1, round(size * sample.rows / inputs.rows)))
+    clustering = method.cluster(Batches([sample]))
+    clustering.warnings.append(
+        f"Round-Trip kNN was fitted on a sample of {counted(sample.rows, 'row')}, as many as "
+        "execution.memory_mb holds, and then predicted all rows. Much smaller groups can be "
+        "missed, and there are no graph tables."
+    )
+    return clustering

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
+from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import counted, suggestion
 from pyclust.evaluate import checks
 from pyclust.evaluate.graph_findings import GraphFindings, examine
@@ -15,7 +16,7 @@ from pyclust.methods.graph.diagnostics import change_alarm
 from pyclust.methods.graph.edges import edge_graphs
 from pyclust.methods.graph.graphs import Graphs
 from pyclust.methods.roundtrip.method import RoundTripClustering
-from pyclust.pipeline.source import Source, of_kept_rows
+from pyclust.pipeline.source import Source, most_rows_in_a_graph
 from pyclust.prepare.preparation import Prepared
 from pyclust.spec.load import SpecFile
 from pyclust.table.columns import Numbers
@@ -26,8 +27,16 @@ _MOST_SNAPSHOTS = 200
 
 def check(spec_file: SpecFile, source: Source, prepared: Prepared) -> None:
     """Finds the mistakes in the `graph` and `checks` blocks before the fit."""
+    if source.subject is None and source.rows > (most := most_rows_in_a_graph(spec_file, source)):
+        for block in ("graph", "checks"):
+            if getattr(spec_file.spec, block).model_dump(exclude_defaults=True):
+                problem = (
+                    f"`{block}` needs all rows at once, but execution.memory_mb holds {most:,}."
+                )
+                raise spec_file.origin.error((block,), f"{problem} Raise it.")
+        return
     _columns(spec_file, source, prepared)
-    _known_groups(spec_file, of_kept_rows(source.ids, prepared))
+    _known_groups(spec_file, _ids(source, prepared))
     if snapshots := spec_file.spec.graph.snapshots:
         with spec_file.origin.blaming("graph", "snapshots"):
             _periods(snapshots, source, prepared)
@@ -36,7 +45,7 @@ def check(spec_file: SpecFile, source: Source, prepared: Prepared) -> None:
 def analyse(
     spec_file: SpecFile, source: Source, prepared: Prepared, clustering: Any
 ) -> GraphFindings:
-    spec, ids = spec_file.spec, of_kept_rows(source.ids, prepared)
+    spec, ids = spec_file.spec, _ids(source, prepared)
     with spec_file.origin.blaming("graph"):
         findings = examine(clustering, spec.graph, ids, _columns(spec_file, source, prepared))
         if snapshots := spec.graph.snapshots:
@@ -62,14 +71,14 @@ def _columns(spec_file: SpecFile, source: Source, prepared: Prepared) -> dict[st
     with spec_file.origin.blaming("graph"):
         for name in options.node_columns():
             if name in source.frame:
-                column = to_column(of_kept_rows(source.frame[name], prepared))
+                column = to_column(prepared.of_kept_rows(source.column(name)).only)
             elif (column := shown.columns.get(name)) is None:  # type: ignore[assignment]
                 known = [*source.frame, *shown.columns]
                 raise InputError(f"There is no column '{name}'. {suggestion(name, known)}")
             if not isinstance(column, Numbers):
                 raise InputError(f"Column '{name}' should hold numbers, but holds categories.")
             least = -np.inf if name == options.angle else 0
-            _require_values(name, column.values, least, of_kept_rows(source.ids, prepared))
+            _require_values(name, column.values, least, _ids(source, prepared))
             columns[name] = column.values
     return columns
 
@@ -99,7 +108,7 @@ def _periods(options: Snapshots, source: Source, prepared: Prepared) -> dict[Any
         raise InputError(
             f"There is no column '{options.column}'. {suggestion(options.column, frame)}"
         )
-    values = of_kept_rows(frame[options.column], prepared)
+    values = prepared.of_kept_rows(PerBatch.held([frame[options.column]])).only
     codes, periods = pd.factorize(values.astype(object), sort=True)
     if not 2 <= len(periods) <= _MOST_SNAPSHOTS:
         raise InputError(
@@ -124,5 +133,9 @@ def _snapshots(
         graphs = method.neighborhoods(clustering.cloud.take(clustering.nodes[rows])).graphs
         return graphs.in_row_order(pd.Index(ids.iloc[rows]))
 
-    ids = of_kept_rows(source.ids, prepared)
+    ids = _ids(source, prepared)
     return {name: graphs_of(rows) for name, rows in _periods(options, source, prepared).items()}
+
+
+def _ids(source: Source, prepared: Prepared) -> pd.Series:
+    return prepared.of_kept_rows(source.ids).only

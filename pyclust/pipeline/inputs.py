@@ -1,8 +1,9 @@
 """The first two steps of a run: reading the table and preparing its columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,7 @@ from pyclust.pipeline.source import (
     Source,
     file_hash,
     fingerprint,
+    most_rows_in_a_graph,
     reference_classes,
     request_for,
     scale_groups,
@@ -23,15 +25,20 @@ from pyclust.pipeline.source import (
 from pyclust.prepare.preparation import Prepared, Preparer
 from pyclust.spec.load import SpecFile
 from pyclust.table import read as tables
-from pyclust.table.batches import Batches
 from pyclust.table.columns import Kind
-from pyclust.table.conform import conform
-from pyclust.table.convert import from_frame
+from pyclust.table.conform import with_kinds
+from pyclust.table.read import Query
 from pyclust.table.roles import infer_roles
+from pyclust.table.stream import Opened, open_table
 
 
-def read(spec_file: SpecFile) -> Source:
-    readers = {"table": _read_table, "edges": read_edges, "matrix": read_matrix}
+def read(spec_file: SpecFile, *, must_fit: bool = False) -> Source:
+    """A large table is streamed, unless it `must_fit` in memory."""
+    readers: dict[str, Callable[[SpecFile], Source]] = {
+        "table": partial(_read_table, must_fit=must_fit),
+        "edges": read_edges,
+        "matrix": read_matrix,
+    }
     with _unchanged(spec_file.source), _unchanged(nodes := spec_file.node_table):
         source = readers[spec_file.spec.data.kind](spec_file)
         source = replace(source, nodes_sha256=file_hash(nodes) if nodes else None)
@@ -67,21 +74,38 @@ def _mentioned(spec_file: SpecFile) -> list[str]:
     return [*(name for step in spec.steps for name in step.reads()), *needs.columns, *needs.outside]
 
 
-def _read_table(spec_file: SpecFile) -> Source:
-    data, mentioned = spec_file.spec.data, _mentioned(spec_file)
+def _read_table(spec_file: SpecFile, must_fit: bool) -> Source:
+    spec, data, origin = spec_file.spec, spec_file.spec.data, spec_file.source
+    mentioned = _mentioned(spec_file)
+    options, request = data.read_options(), request_for(spec_file, mentioned)
+    reads_id = data.id in (*mentioned, *spec.evidence.columns())
     with spec_file.origin.blaming("data", "query" if data.query else "path"):
-        reading = tables.read(
-            spec_file.source, data.read_options(), request_for(spec_file, mentioned)
-        )
-    return Source(reading, fingerprint(spec_file.source, reading), data.id)
+        if isinstance(origin, Query):
+            opened = Opened(tables.read(origin, options, request), None, None)
+        else:
+            opened = open_table(
+                origin, options, request, data.id, reads_id=reads_id, must_fit=must_fit
+            )
+        if opened.stream:
+            opened.stream.require({*request.kinds, *request.names} - {*data.ignore} | {*mentioned})
+    source = Source(
+        opened.reading,
+        opened.sha256 or fingerprint(origin, opened.reading),
+        data.id,
+        reads_id=reads_id,
+        stream=opened.stream,
+        too_varied=opened.stream.too_varied if opened.stream else (),
+    )
+    # A graph needs all of its rows at once.
+    has_graph = any(each.spec.has_graph for _, each in [(None, spec_file), *spec_file.variants])
+    if has_graph and source.rows <= most_rows_in_a_graph(spec_file, source):
+        return replace(source, reading=opened.in_memory(data.id).reading, stream=None)
+    return source
 
 
 def prepare(spec_file: SpecFile, source: Source) -> Prepared:
     spec, data = spec_file.spec, spec_file.spec.data
-    reads_id = any(data.id in step.reads() for step in spec.steps)
-    table = from_frame(
-        source.frame if reads_id else source.frame.drop(columns=source.id_column or [])
-    )
+    table = source.table
     declared, needs = data.declared_kinds(), spec.method().input_needs
     kinds: dict[str, Kind] = {name: declared.get(name, kind) for name, kind in table.kinds.items()}
     others = (source.id_column, *data.ignore)
@@ -89,7 +113,7 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
     if source.subject is not None:
         described = [name for name in kinds if name not in others]
     try:
-        batches = Batches([conform(table, kinds)[0]])
+        batches = with_kinds(table, kinds)
         roles = infer_roles(
             batches.select([name for name in kinds if name not in (*others, *described)]),
             [*declared, *needs.columns],
@@ -97,6 +121,7 @@ def prepare(spec_file: SpecFile, source: Source) -> Prepared:
             flags=needs.flags,
             constants=needs.constants,
         )
+        roles.set_aside.update(dict.fromkeys(source.too_varied, "id"))
         preparer = Preparer(batches, roles, described).count_days(data.reference_date)
     except InputError as error:
         raise InputError(f"{spec_file.source_name}: {error}") from None
@@ -150,6 +175,8 @@ def column_report(
     kinds = prepared.preparation.sources | prepared.shown.kinds
 
     def blanks(name: str) -> int | None:
+        if source.stream and name in source.table.kinds:
+            return int(source.table.summary.blanks(name)[0])
         if name in source.frame:
             return int(source.frame[name].isna().sum())
         return int(shown.blanks(name)[0]) if name in prepared.shown.kinds else None

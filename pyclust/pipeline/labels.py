@@ -1,6 +1,5 @@
 """The table with a line per row, which a run and scoring both write."""
 
-import numpy as np
 import pandas as pd
 
 from pyclust.explain.roster import UNASSIGNED, Roster
@@ -11,7 +10,7 @@ LABEL_COLUMNS = ("cluster", "cluster_name", "confidence", "outlier")
 
 def row_numbers(rows: int) -> pd.Series:
     """In the place of ids."""
-    return pd.Series(np.arange(1, rows + 1), name="row")
+    return pd.Series(pd.RangeIndex(1, rows + 1), name="row")
 
 
 def label_table(ids: pd.Series, assignment: Assignment, roster: Roster) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal, Self
 from zipfile import BadZipFile
 
+import numpy as np
 from pydantic import AwareDatetime
 
 from pyclust import _core
@@ -21,6 +22,7 @@ from pyclust.base.errors import InputError
 from pyclust.base.records import Record
 from pyclust.pipeline.source import Source
 from pyclust.spec.load import SpecFile
+from pyclust.table.batches import Labels
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -47,7 +49,7 @@ class Manifest(Record):
         spec_file: SpecFile,
         source: Source,
         resolved_spec: str,
-        labels: Integers,
+        labels: Labels,
         timings: dict[str, float],
         from_cache: list[str],
     ) -> Self:
@@ -83,8 +85,11 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
-def labels_hash(labels: Integers) -> str:
-    return hashlib.sha256(labels.astype("<i4").tobytes()).hexdigest()
+def labels_hash(labels: Iterable[Integers]) -> str:
+    digest = hashlib.sha256()
+    for each in labels:
+        digest.update(np.ascontiguousarray(each, "<i4").data)
+    return digest.hexdigest()
 
 
 def spec_hash(text: bytes) -> str:

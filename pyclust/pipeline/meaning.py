@@ -12,14 +12,13 @@ from pyclust.explain.meaning import Meaning
 from pyclust.explain.names import suggest_names
 from pyclust.explain.segment_map import SegmentMap
 from pyclust.explain.segment_sample import SegmentSample
-from pyclust.explain.typical import most_central, nearest_the_middle
+from pyclust.explain.typical import RowFinder, most_central, nearest_the_middle, typical_rows
 from pyclust.explain.words import Words
 from pyclust.methods.importance import column_importance
 from pyclust.pipeline.fit import Fit
-from pyclust.pipeline.source import of_kept_rows
 from pyclust.prepare.preparation import input_name
 from pyclust.table.batches import Batches
-from pyclust.table.columns import Column, Numbers, Table
+from pyclust.table.columns import Table
 from pyclust.table.roles import infer_roles
 from pyclust.table.summary import Summary
 
@@ -38,24 +37,26 @@ def find_meaning(
     fit: Fit, shown: Batches, segments: Summary, graph: GraphFindings | None
 ) -> tuple[Meaning, list[str]]:
     """And a suggested name by label. `segments` summarises `shown`."""
-    prepared, labels = fit.prepared, fit.clustering.labels
+    prepared, labels = fit.prepared, fit.labels
     importance = column_importance(segments)
     # Principal components and the like mean nothing to a reader; the columns behind them do.
     inputs = [name for name in importance.index if name in prepared.readable.kinds][:_MOST_INPUTS]
     described = [name for name in importance.index if name in prepared.described][:_MOST_DESCRIBED]
     shown = shown.select([*inputs, *described])
-    sample, words = SegmentSample.draw(shown, [labels], segments), _words(fit, shown)
+    sample, words = SegmentSample.draw(shown, labels, segments), _words(fit, shown)
     features = Features.of(sample, inputs)
     # Nodes have no inputs, but the columns that describe them can name their segments.
     finder = FactFinder(sample, words, inputs or described)
     facts = finder.facts(range(len(segments.rows)))
 
-    ids, count = of_kept_rows(fit.source.ids, prepared), fit.spec_file.spec.report.typical_rows
-    rows: Integers = np.empty(0, int)
+    ids, count = prepared.of_kept_rows(fit.source.ids), fit.spec_file.spec.report.typical_rows
+    typical: RowFinder = _no_rows
     if count and inputs:
-        rows = nearest_the_middle(sample, features, shown.whole(), labels, ids, count)
+        typical = nearest_the_middle(sample, features, count)
     elif count and graph:
-        rows = most_central(graph.tables["nodes"]["pagerank"].to_numpy(), labels, ids, count)
+        typical = most_central(
+            graph.tables["nodes"]["pagerank"].to_numpy(), labels.only, ids.only, count
+        )
     meaning = Meaning(
         sample,
         words,
@@ -63,7 +64,7 @@ def find_meaning(
         described,
         facts if inputs else [[] for _ in facts],
         FactFinder(sample, words, described).outcomes(),
-        _typical_rows(fit, shown.whole().take(rows), words, rows, ids),
+        _as_shown(*typical_rows(typical, shown, labels, ids), words),
         SegmentMap.of(sample, features, importance[inputs], words),
     )
     names = suggest_names(facts, finder)
@@ -90,22 +91,15 @@ def _plain_name(meaning: Meaning, label: int) -> str:
     return f"around {ids.name} {hub}" if hub.isdigit() else f"around {hub}"
 
 
-def _typical_rows(
-    fit: Fit, table: Table, words: Words, rows: Integers, ids: pd.Series
-) -> pd.DataFrame:
-    """`table` has just these rows. A date shows as itself, not as its count of days."""
-    places = fit.prepared.rows[0][rows] if fit.prepared.rows else rows
-    columns = {
-        words.dates.get(name, name): fit.source.frame[words.dates[name]].array[places]
-        if name in words.dates
-        else _cells(column)
-        for name, column in table.columns.items()
-    }
-    id_name = f"{ids.name} (in the file)" if ids.name in columns else ids.name
-    return pd.DataFrame({id_name: ids.array[rows], **columns}).set_axis(fit.clustering.labels[rows])
+def _no_rows(table: Table, labels: Integers) -> Integers:
+    return np.full(table.rows, -1)
 
 
-def _cells(column: Column) -> pd.Series:
-    if isinstance(column, Numbers):
-        return pd.Series(column.values)
-    return pd.Series([column.levels[code] if code >= 0 else None for code in column.codes])
+def _as_shown(ids: pd.Series, rows: pd.DataFrame, words: Words) -> pd.DataFrame:
+    """A date shows as itself, not as its count of days."""
+    for name in rows.columns.intersection(list(words.dates)):
+        days = pd.to_timedelta(rows[name].to_numpy(), "D").round("ms").as_unit("us")
+        rows[name] = pd.Timestamp(words.reference_date).as_unit("us") - days
+    rows = rows.rename(columns=words.dates)
+    rows.insert(0, f"{ids.name} (in the file)" if ids.name in rows else ids.name, ids.array)
+    return rows

@@ -1,21 +1,25 @@
 """Pairing today's rows with their segments in an earlier run."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pyclust.base.arrays import Integers
+from pyclust.base.arrays import Flags, Integers
 from pyclust.base.errors import InputError
+from pyclust.base.per_batch import PerBatch
 from pyclust.evaluate.lineage import EarlierLabels, Lineage, likeliest_lineage
+from pyclust.evaluate.overlap import pair_counts
+from pyclust.methods.clustering import Assignment
 from pyclust.pipeline.folder import folder_of_runs
 from pyclust.pipeline.source import Source
 from pyclust.pipeline.stored_run import StoredRun, runs_in
 from pyclust.spec.load import SpecFile
 from pyclust.spec.model import LATEST
-from pyclust.table.read import read
+from pyclust.table.batches import Labels
+from pyclust.table.read import Query
 from pyclust.table.request import Request
+from pyclust.table.stream import open_table
 from pyclust.table.write import as_written
 
 _LEAST_SHARE_OF_IDS = 0.5  # of the smaller table, to pair by ids where the model could serve
@@ -25,9 +29,20 @@ _LEAST_SHARE_OF_IDS = 0.5  # of the smaller table, to pair by ids where the mode
 class Previous:
     run: StoredRun
     pairings: list[EarlierLabels]  # the most direct first
+    predicted: PerBatch[Assignment] | None = None  # in their place, for a streamed table
 
-    def lineage(self, labels: Integers) -> Lineage:
-        return likeliest_lineage(self.pairings, labels)
+    def lineage(self, labels: Labels) -> Lineage:
+        if self.predicted is None:
+            return likeliest_lineage(self.pairings, labels.only)
+        # Rows that agree in both labels, and in being an outlier or not, count as copies of one.
+        pairs = pair_counts(
+            self.predicted.derive(lambda it: 2 * (it.labels + 1) + it.outliers), labels
+        )
+        before, is_outlier = np.divmod(pairs["first"].to_numpy(), 2)
+        copies = pairs["rows"].to_numpy()
+        return Lineage(
+            _familiar(before - 1, is_outlier > 0, copies), pairs["second"].to_numpy(), copies
+        )
 
 
 def previous_run(spec_file: SpecFile) -> StoredRun | None:
@@ -38,9 +53,14 @@ def previous_run(spec_file: SpecFile) -> StoredRun | None:
 
 
 def pair_with(run: StoredRun, spec_file: SpecFile, source: Source) -> Previous:
-    if run.manifest.is_about(source) and len(run.labels) == len(source.frame):
+    if source.stream:  # whose ids would not fit in memory
+        rows = source.stream
+        if not set(run.model.preparation.sources) <= set(rows.table.kinds):
+            rows = str(spec_file.source)  # type: ignore[assignment]
+        return Previous(run, [], run.model.assign(run.model.take_in(rows), "confidences"))
+    if run.manifest.is_about(source) and len(run.labels) == source.rows:
         return Previous(run, [by_position(run)])
-    known = by_ids(run, as_written(source.ids)) if source.id_column else None
+    known = by_ids(run, as_written(source.ids.only)) if source.id_column else None
     try:
         predicted = by_model(run, _rows_for(run, spec_file, source))
     except InputError as reason:
@@ -50,7 +70,7 @@ def pair_with(run: StoredRun, spec_file: SpecFile, source: Source) -> Previous:
                 f"its model cannot label these rows: {reason}"
             ) from None
         return Previous(run, [known])
-    if known and are_enough(known, run, len(source.frame)):
+    if known and are_enough(known, run, source.rows):
         return Previous(run, [known, predicted])
     return Previous(run, [predicted])
 
@@ -76,12 +96,15 @@ def by_ids(run: StoredRun, ids: pd.Series) -> EarlierLabels | None:
 
 
 def by_model(run: StoredRun, rows: object) -> EarlierLabels:
+    assignment = run.model.assign(run.model.take_in(rows), "confidences").only
+    return _familiar(assignment.labels, assignment.outliers, np.ones(len(assignment.labels), int))
+
+
+def _familiar(labels: Integers, outliers: Flags, copies: Integers) -> EarlierLabels:
     """An outlier gets a label too, but may well belong to a group that did not exist then."""
-    assignment = run.model.assign(run.model.take_in(rows), "confidences")
-    familiar = np.flatnonzero(~assignment.outliers)
-    if 2 * len(familiar) < len(assignment.labels):  # the whole table has moved
-        familiar = np.arange(len(assignment.labels))
-    return EarlierLabels(familiar, assignment.labels[familiar], "model")
+    has_all_moved = 2 * copies[outliers].sum() > copies.sum()
+    rows = np.flatnonzero(~outliers | has_all_moved)
+    return EarlierLabels(rows, labels[rows], "model")
 
 
 def _rows_for(run: StoredRun, spec_file: SpecFile, source: Source) -> object:
@@ -91,7 +114,8 @@ def _rows_for(run: StoredRun, spec_file: SpecFile, source: Source) -> object:
         return source.subject
     # A column that is ignored today has not been read.
     lacks_columns = not set(run.model.preparation.sources) <= set(source.frame)
-    is_file = isinstance(spec_file.source, Path)
-    if lacks_columns and is_file:
-        return read(spec_file.source, source.reading.options, Request()).frame
+    if lacks_columns and not isinstance(origin := spec_file.source, Query):
+        return open_table(
+            origin, source.reading.options, Request(), None, must_fit=True
+        ).reading.frame
     return source.frame

@@ -1,13 +1,13 @@
 """The last step of a run: writing its record."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyclust.evaluate.baseline import Baseline
-from pyclust.methods.clustering import Assignment
 from pyclust.pipeline.exports import exports
 from pyclust.pipeline.fit import Fit
 from pyclust.pipeline.folder import RunFolder
@@ -17,13 +17,10 @@ from pyclust.pipeline.result import RunResult, verdict_line
 from pyclust.pipeline.run_model import RunModel
 from pyclust.report.content import ReportContent
 from pyclust.spec import yaml_text
-from pyclust.spec.load import SpecFile
 from pyclust.spec.starter import relative_path
-from pyclust.table.batches import Batches
-from pyclust.table.columns import Table
-from pyclust.table.conform import conform
-from pyclust.table.convert import from_frame
-from pyclust.table.write import write_csv
+from pyclust.table.conform import with_kinds
+from pyclust.table.read import Query
+from pyclust.table.write import suffix_for, write_csv, write_rows
 
 
 class History(NamedTuple):
@@ -37,14 +34,14 @@ class History(NamedTuple):
 def save(
     folder: RunFolder, fit: Fit, content: ReportContent, pages: dict[str, str], history: History
 ) -> RunResult:
-    spec_file, source, assignment = fit.spec_file, fit.source, fit.assignment
-    summary, model = _summary(spec_file, assignment, content), _model(fit, content)
+    spec_file, source, suffix = fit.spec_file, fit.source, suffix_for(fit.source.rows)
+    summary, model = _summary(fit, content), _model(fit, content)
     files, notes = exports(model, fit.prepared, content, spec_file.spec.sql)
     summary["notes"] = [*summary["notes"], *notes]
     tables = content.tables()
     spec = yaml_text.dump(_resolved_spec(fit, content, history.previous, folder.path))
     manifest = Manifest.of(
-        spec_file, source, spec, assignment.labels, history.timings, history.from_cache
+        spec_file, source, spec, fit.all_labels, history.timings, history.from_cache
     )
     with folder.writing() as draft:
         if spec_file.spec.report.excel:
@@ -61,11 +58,14 @@ def save(
         for name, data in ({name: it.encode() for name, it in texts.items()} | files).items():
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_bytes(data)
-        write_csv(label_table(source.ids, assignment, content.roster), draft / "labels.csv")
+        labels = source.ids.derive(partial(label_table, roster=content.roster), fit.assignments)
+        write_rows(labels, draft / f"labels{suffix}", suffix)
         model.save(draft / "model")
         (draft / "tables").mkdir()
         for name, table in tables.items():
             write_csv(table, draft / "tables" / f"{name}.csv")
+        if content.nesting and content.nesting.levels.is_streamed:
+            write_rows(content.nesting.levels, draft / "tables" / f"levels{suffix}", suffix)
         # Last, so that not even a draft passes for a run before it is whole.
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return RunResult(folder.path, summary, content.columns["column"].tolist(), history.from_cache)
@@ -73,11 +73,9 @@ def save(
 
 def _model(fit: Fit, content: ReportContent) -> RunModel:
     source, preparation, roster = fit.source, fit.prepared.preparation, content.roster
-    table = Table({}, len(source.frame))
-    if source.subject is None:
-        # A step may read the id. New rows have new ids, which is no drift.
-        watched = {name: it for name, it in preparation.sources.items() if name != source.id_column}
-        table, _ = conform(from_frame(source.frame[list(watched)]), watched)
+    # A step may read the id. New rows have new ids, which is no drift.
+    watched = {name: it for name, it in preparation.sources.items() if name != source.id_column}
+    table = with_kinds(source.table, watched if source.subject is None else {})
     sizes = [*fit.clustering.sizes.tolist(), content.profiles.unassigned]
     clusters: Any = fit.clustering.model
     return RunModel(
@@ -88,7 +86,7 @@ def _model(fit: Fit, content: ReportContent) -> RunModel:
         numbers=roster.numbers.tolist(),
         names=roster.names,
         highest_number_ever=roster.next_number - 1,
-        baseline=Baseline.of(Batches([table]), sizes, content.outliers),
+        baseline=Baseline.of(table, sizes, content.outliers),
         drift=fit.spec_file.spec.drift,
     )
 
@@ -106,11 +104,11 @@ def _resolved_spec(
     ignored = [
         name
         for name in prepared.roles.ignorable()
-        if name in source.frame and name not in named_by_steps
+        if name in source.reading.columns and name not in named_by_steps
     ]
     resolved = spec.model_dump(exclude={"sweep", *(() if spec.has_graph else ("graph", "checks"))})
     resolved["data"] |= source.reading.options.model_dump() | {
-        "path": relative_path(origin, folder) if isinstance(origin, Path) else None,
+        "path": None if isinstance(origin, Query) else relative_path(origin, folder),
         "nodes": spec_file.node_table and relative_path(spec_file.node_table, folder),
         **source.guesses,
         "ignore": [*data.ignore, *ignored],
@@ -125,22 +123,22 @@ def _resolved_spec(
     return resolved
 
 
-def _summary(spec_file: SpecFile, assignment: Assignment, content: ReportContent) -> dict[str, Any]:
+def _summary(fit: Fit, content: ReportContent) -> dict[str, Any]:
     clustering, choice, evidence = content.clustering, content.clustering.choice, content.evidence
     metrics = {
         choice.criterion: choice.criteria[choice.criterion][choice.chosen],
-        "mean_confidence": np.nanmean(assignment.confidences),
+        "mean_confidence": fit.mean_confidence,
         "rule_fidelity": content.rules.fidelity if content.rules else np.nan,
         **evidence.metrics,
         **(content.graph.metrics if content.graph else {}),
     }
     return {
-        "name": spec_file.spec.name,
+        "name": fit.spec_file.spec.name,
         "method": content.method,
         "verdict": evidence.verdict.level,
         "verdict_reason": evidence.verdict.reason,
         **({"comparison": content.comparison.reason} if content.comparison else {}),
-        "rows": len(assignment.labels),
+        "rows": fit.source.rows,
         "n_clusters": clustering.model.n_clusters,
         "runner_up": choice.runner_up,
         "ids": content.roster.numbers.tolist(),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pyclust.base.crew import Execution
 from pyclust.base.errors import InputError
 from pyclust.base.execution import using_threads
 from pyclust.base.wording import counted, listed
@@ -37,12 +38,18 @@ class RerunResult:
 
 
 class RerunJob:
-    def __init__(self, run: Path, data: Path | None) -> None:
+    def __init__(self, run: Path, data: str | None) -> None:
         """Fails now on the mistakes that show without reading the data."""
         self._run = StoredRun.open(run)
         self._spec_file = recorded_spec(self._run, data)
-        if isinstance(path := self._spec_file.source, Path) and not path.is_file():
-            raise InputError(f"The run's data is not at {path.resolve()}. Name it with --data.")
+        if not _has_data(self._spec_file):
+            path = self._spec_file.source
+            path = path.resolve() if isinstance(path, Path) else path
+            raise InputError(f"The run's data is not at {path}. Name it with --data.")
+
+    @property
+    def execution(self) -> Execution:
+        return self._spec_file.spec.execution
 
     def do(self, steps: Steps) -> RerunResult:
         manifest, spec_file = self._run.manifest, self._spec_file
@@ -61,7 +68,7 @@ class RerunJob:
             if not manifest.is_about(fitted.source):
                 is_nodes = manifest.data_sha256 == fitted.source.sha256
                 differences["data"] = "the table of nodes differs." if is_nodes else other_data
-            if labels_hash(fitted.assignment.labels) != manifest.labels_sha256:
+            if labels_hash(fitted.all_labels) != manifest.labels_sha256:
                 differences["result"] = steps.run("compare", self._other_result, fitted)
         return RerunResult(spec_file.spec.name, differences)
 
@@ -81,12 +88,15 @@ class RerunJob:
         return differences
 
     def _other_result(self, fitted: Fit) -> str:
-        run, source, labels = self._run, fitted.source, fitted.assignment.labels
+        run, source = self._run, fitted.source
         counts = (
             f"{counted(fitted.clustering.model.n_clusters, 'segment')} in "
-            f"{counted(len(labels), 'row')}, against {run.result.count}."
+            f"{counted(source.rows, 'row')}, against {run.result.count}."
         )
-        earlier = by_ids(run, as_written(source.ids)) if source.id_column else None
+        if source.stream:
+            return counts
+        labels = fitted.all_labels.only
+        earlier = by_ids(run, as_written(source.ids.only)) if source.id_column else None
         if earlier is None and len(labels) == len(run.labels):
             earlier = by_position(run)
         if earlier is None:
@@ -95,12 +105,19 @@ class RerunJob:
         return f"{counts} Paired by {earlier.basis}, {moved.sum():,} of {len(moved):,} rows moved."
 
 
-def recorded_spec(run: StoredRun, data: Path | None = None) -> SpecFile:
+def recorded_spec(run: StoredRun, data: str | None = None) -> SpecFile:
     """Its data lies where it did from the run's folder, or else where the first spec put it."""
     with reading_stored(run.spec_path):
         run.spec_path.stat()
     spec_file = load_spec(run.spec_path)
-    is_gone = isinstance(spec_file.source, Path) and not spec_file.source.exists()
-    if data is None and is_gone and run.manifest.data_path:
-        data = Path(run.manifest.data_path).expanduser()
+    if data is None and run.manifest.data_path and not _has_data(spec_file):
+        data = str(Path(run.manifest.data_path).expanduser())
     return load_spec(run.spec_path, [path_setting("data.path", data)]) if data else spec_file
+
+
+def _has_data(spec_file: SpecFile) -> bool:
+    try:
+        spec_file.require_data()
+    except InputError:
+        return False
+    return True

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pyclust.base.crew import Execution
 from pyclust.base.execution import using_threads
 from pyclust.pipeline import explanation, graph_analysis, inputs, record
 from pyclust.pipeline.cache import Cache
@@ -24,6 +25,10 @@ class RunJob:
         self._folder = RunFolder(self._spec_file.spec.name, out)
         self._spec_file.require_data()
         self._earlier = previous_run(self._spec_file)
+
+    @property
+    def execution(self) -> Execution:
+        return self._spec_file.spec.execution
 
     def do(self, steps: Steps) -> RunResult:
         with using_threads(self._spec_file.spec.method().n_threads):
@@ -48,7 +53,7 @@ class RunJob:
         fit = Fit(spec_file, source, prepared, clustering)
         if evidence is None:
             evidence = cache.keeping("evidence", spec_file, source, gather_evidence)(fit, steps)
-        if spec_file.spec.has_graph:
+        if spec_file.spec.has_graph and fit.is_on_all_rows:
             graph = steps.run(
                 "graph", graph_analysis.analyse, spec_file, source, prepared, clustering
             )

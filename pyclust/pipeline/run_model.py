@@ -10,7 +10,9 @@ import pandas as pd
 from pydantic import Field
 
 from pyclust.base.arrays import Integers
+from pyclust.base.crew import Crew, Execution
 from pyclust.base.errors import InputError, warn
+from pyclust.base.per_batch import PerBatch
 from pyclust.base.records import Record
 from pyclust.evaluate.baseline import Baseline
 from pyclust.evaluate.drift import Drift, column_drifts
@@ -26,28 +28,26 @@ from pyclust.pipeline.labels import label_table, row_numbers
 from pyclust.prepare.preparation import Preparation
 from pyclust.prepare.sql import to_sql
 from pyclust.report.drift_phrases import column_warning, drift_table, drift_warnings
+from pyclust.table.batches import Batches
 from pyclust.table.cells.survey import Wanted
 from pyclust.table.columns import Table
-from pyclust.table.conform import conform
+from pyclust.table.conform import conform, with_kinds
 from pyclust.table.convert import as_frame, from_frame, is_frame, named_columns
+from pyclust.table.files import locate
 from pyclust.table.matrix import read_matrix
 from pyclust.table.options import ReadOptions
-from pyclust.table.read import read
 from pyclust.table.request import Request
+from pyclust.table.stream import Stream, open_table
 
 _ROWS_CHECKED_BY_PREDICT = 2000
 
 
 @dataclass(frozen=True)
 class NewRows:
-    table: Table  # the columns that the model reads
-    given_ids: pd.Series | None
+    table: Batches  # the columns that the model reads
+    ids: PerBatch[pd.Series]
     warnings: list[str]
     matrix: Any = None  # in the table's place, for the model of one
-
-    @property
-    def ids(self) -> pd.Series:
-        return row_numbers(self.table.rows) if self.given_ids is None else self.given_ids
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,22 +81,24 @@ class RunModel(Record):
 
         It warns of columns that have drifted. The model of a sparse matrix takes such a matrix.
         """
-        new = self.take_in(rows)
-        warn([*new.warnings, *self._quick_drift_warnings(new.table)])
-        labels = self.assign(new).labels
+        new = self._in_memory(rows)
+        warn([*new.warnings, *self._quick_drift_warnings(new.table.whole())])
+        labels = self.assign(new).only.labels
         return labels if self.roster.is_plain else relabel(labels, self.roster.numbers)
 
     def score(self, rows: Any) -> Scores:
         """As `predict`, with names, confidences and outlier flags, and the drift of all rows."""
-        new = self.take_in(rows)
+        new = self._in_memory(rows)
         if not new.table.rows:
             raise InputError("The table has no rows.")
-        assignment = self.assign(new, "confidences")
-        drift = Drift.of(self.baseline, new.table, assignment.labels, self.drift)
+        assignment = self.assign(new, "confidences").only
+        drift = Drift.of(self.baseline, new.table, PerBatch.held([assignment.labels]), self.drift)
         warnings = [*new.warnings, *drift_warnings(drift, self.roster)]
         warn(warnings)
         return Scores(
-            label_table(new.ids, assignment, self.roster), drift_table(drift, self.roster), warnings
+            label_table(new.ids.only, assignment, self.roster),
+            drift_table(drift, self.roster),
+            warnings,
         )
 
     def to_sql(
@@ -118,34 +120,58 @@ class RunModel(Record):
             reading=self.reading,
         )
 
-    def take_in(self, rows: Any, options: ReadOptions | None = None) -> NewRows:
-        """`options` say how to read a file, where that cannot be guessed."""
-        is_file = isinstance(rows, str | PathLike)
+    def take_in(
+        self, rows: Any, options: ReadOptions | None = None, *, must_fit: bool = False
+    ) -> NewRows:
+        """Of a DataFrame, a path or a stream. `options` say how to read files."""
+        is_path = isinstance(rows, str | PathLike)
         if isinstance(self.clusters, RoundTripModel) and self.clusters.space.source != "table":
             self.clusters.require_points()
-            matrix = read_matrix(Path(rows)) if is_file else rows
-            return NewRows(Table({}, np.shape(matrix)[0]), None, [], matrix)
-        kinds: dict[str, Wanted] = {**self.preparation.sources}
-        if self.id_column:
-            kinds[self.id_column] = "verbatim"
-        if is_file:
-            request = Request(kinds, skipped=None, stored=self.reading)
-            reading = read(Path(rows), self._options_for_a_file(options), request)
-            frame, notes = reading.frame, [*reading.notes, *reading.warnings]
-        elif is_frame(rows):
-            frame, notes = named_columns(as_frame(rows), kinds), []
-        else:
+            matrix = read_matrix(Path(rows)) if is_path else rows
+            count = np.shape(matrix)[0]
+            return NewRows(
+                Batches([Table({}, count)]), PerBatch.held([row_numbers(count)]), [], matrix
+            )
+        sources, notes = self.preparation.sources, []
+        kinds: dict[str, Wanted] = {
+            **sources,
+            **dict.fromkeys(filter(None, [self.id_column]), "verbatim"),
+        }
+        if is_path:
+            reading, stream, _ = open_table(
+                locate(rows),
+                self._options_for_a_file(options),
+                Request(kinds, skipped=None, stored=self.reading),
+                self.id_column,
+                reads_id=self.id_column in sources,
+                must_fit=must_fit,
+            )
+            rows, notes = stream or reading.frame, [*reading.notes, *reading.warnings]
+        if isinstance(rows, Stream):
+            rows.require(sources)
+            return NewRows(with_kinds(rows.table, sources, self.reading), rows.ids, notes)
+        if not is_frame(rows):
             raise InputError("Columns match by name, so give a DataFrame or the path of a file.")
-        sources = self.preparation.sources
+        frame = named_columns(as_frame(rows), kinds)
         table, doubts = conform(from_frame(frame.filter(list(sources))), sources, self.reading)
-        return NewRows(table, frame.get(self.id_column), [*notes, *doubts])
+        ids = frame[self.id_column] if self.id_column in frame else row_numbers(table.rows)
+        return NewRows(Batches([table]), PerBatch.held([ids]), [*notes, *doubts])
 
-    def assign(self, new: NewRows, *details: Detail) -> Assignment:
+    def assign(self, new: NewRows, *details: Detail) -> PerBatch[Assignment]:
         """By label, not by number."""
         if new.matrix is not None:
-            return self.clusters.assign(new.matrix, *details)
-        inputs, kept = self.preparation.apply(new.table)
-        return self.clusters.assign(inputs, *details).spread(kept, new.table.rows)
+            return PerBatch.held([self.clusters.assign(new.matrix, *details)])
+        preparation, clusters = self.preparation, self.clusters
+
+        def assign(table: Table) -> Assignment:
+            inputs, kept = preparation.apply(table)
+            return clusters.assign(inputs, *details).spread(kept, table.rows)
+
+        return new.table.tables.derive(assign).kept()
+
+    def _in_memory(self, rows: Any) -> NewRows:
+        with Crew(Execution()).at_work():
+            return self.take_in(rows, must_fit=True)
 
     def _options_for_a_file(self, given: ReadOptions | None) -> ReadOptions:
         """The new file speaks for its own layout and formats. What codes mean does not change."""
@@ -159,5 +185,5 @@ class RunModel(Record):
         if table.rows > _ROWS_CHECKED_BY_PREDICT:
             random = np.random.default_rng(0)
             table = table.take(np.sort(random.integers(table.rows, size=_ROWS_CHECKED_BY_PREDICT)))
-        drifts = column_drifts(self.baseline, table)
+        drifts = column_drifts(self.baseline, Batches([table]))
         return [column_warning(each) for each in drifts if each.shift.reaches(self.drift.threshold)]

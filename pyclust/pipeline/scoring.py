@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from operator import add, attrgetter
 from pathlib import Path
 
 import pandas as pd
@@ -11,30 +12,32 @@ import pyarrow.parquet
 
 from pyclust.base.drafts import draft_in
 from pyclust.base.errors import DriftError, InputError
+from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import counted, listed
 from pyclust.evaluate.drift import Drift
+from pyclust.methods.clustering import Assignment
 from pyclust.pipeline.labels import LABEL_COLUMNS, label_table
 from pyclust.pipeline.manifest import MANIFEST
-from pyclust.pipeline.run_model import Scores
+from pyclust.pipeline.run_model import NewRows, RunModel
 from pyclust.pipeline.steps import Steps
 from pyclust.pipeline.stored_run import StoredRun
 from pyclust.report.drift_phrases import cell_counts, drift_table, drift_warnings
 from pyclust.report.page import render_drift
 from pyclust.spec.load import scoring_options
-from pyclust.table.read import require_file
-from pyclust.table.write import write_csv
+from pyclust.table.files import locate
+from pyclust.table.stream import require_data
+from pyclust.table.write import write_csv, write_rows
 
-_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
-    ".csv": write_csv,
-    ".parquet": partial(pd.DataFrame.to_parquet, index=False),
-}
+_SUFFIXES = (".csv", ".parquet")
 
 
 @dataclass(frozen=True, repr=False)
-class ScoreResult(Scores):
+class ScoreResult:
     name: str  # of the spec
     path: Path
     page: Path
+    drift: pd.DataFrame  # a line per column and per segment
+    warnings: list[str]
     count: str  # such as "3,000 rows: 2 outliers, 12 blank cells, 0 cells with a new level"
     past_limit: list[str]
 
@@ -50,24 +53,23 @@ class ScoreResult(Scores):
 
 
 class ScoringJob:
-    def __init__(self, run: Path, data: Path, out: Path, overrides: Sequence[str]) -> None:
+    def __init__(self, run: Path, data: str, out: Path, overrides: Sequence[str]) -> None:
         """Fails now on the mistakes that show without reading the data."""
-        self._run, self._data, self._out = StoredRun.open(run), data, out.resolve()
-        self._reading, self._drift = scoring_options(overrides, self._run.model.drift)
+        self._run, self._data, self._out = StoredRun.open(run), locate(data), out.resolve()
+        self._reading, self._drift, self.execution = scoring_options(
+            overrides, self._run.model.drift
+        )
         self._page, self._table = (self._out.with_suffix(f".drift.{it}") for it in ("html", "csv"))
-        require_file(data)
+        require_data(self._data)
         self._check_out(out)
 
     def do(self, steps: Steps) -> ScoreResult:
         model, roster = self._run.model, self._run.model.roster
-        new = steps.run("read", model.take_in, self._data, self._reading)
-        assignment = steps.run("label", model.assign, new, "confidences")
-        drift = steps.run(
-            "drift", Drift.of, model.baseline, new.table, assignment.labels, self._drift
-        )
-        outliers = int(assignment.outliers.sum())
+        new = steps.run("read", model.take_in, str(self._data), self._reading)
+        assignments, outliers = steps.run("label", _label, model, new)
+        labels = assignments.derive(attrgetter("labels"))
+        drift = steps.run("drift", Drift.of, model.baseline, new.table, labels, self._drift)
         result = ScoreResult(
-            labels=label_table(new.ids, assignment, roster),
             drift=drift_table(drift, roster),
             warnings=[*new.warnings, *drift_warnings(drift, roster)],
             name=self._run.result.summary["name"],
@@ -87,17 +89,18 @@ class ScoringJob:
             outliers=outliers,
             warnings=result.warnings,
         )
-        steps.run("save", self._save, result, page)
+        lines = new.ids.derive(partial(label_table, roster=roster), assignments)
+        steps.run("save", self._save, result, page, lines)
         return result
 
-    def _save(self, result: ScoreResult, page: str) -> None:
+    def _save(self, result: ScoreResult, page: str, lines: PerBatch[pd.DataFrame]) -> None:
         """No file is replaced before all are written."""
         writers: dict[Path, Callable[[Path], object]] = {
             self._page: lambda path: path.write_text(page, encoding="utf-8"),
             self._table: partial(write_csv, result.drift),
         }
         if not result.past_limit:
-            writers[self._out] = partial(_WRITERS[self._out.suffix.lower()], result.labels)
+            writers[self._out] = partial(write_rows, lines, suffix=self._out.suffix.lower())
         try:
             with ExitStack() as stack:
                 drafts = {path: stack.enter_context(draft_in(path.parent)) for path in writers}
@@ -110,16 +113,26 @@ class ScoringJob:
 
     def _check_out(self, given: Path) -> None:
         out = self._out
-        if out.suffix.lower() not in _WRITERS:
+        if out.suffix.lower() not in _SUFFIXES:
             raise InputError(f"--out should end in .csv or .parquet, but is {given}.")
-        if self._data.resolve() in (out, self._table):
+        if (data := Path(str(self._data)).resolve()) in (out, self._table):
             raise InputError(f"The labels would replace the data in {self._data}. Name a new file.")
-        if out.name == "labels.csv" and out.with_name(MANIFEST).exists():
+        if out.is_relative_to(data) or out.match(str(data)):
+            raise InputError(
+                f"{given} would become part of the data in {self._data}. Put it elsewhere."
+            )
+        if out.stem == "labels" and out.with_name(MANIFEST).exists():
             raise InputError(f"{given} belongs to a run, which never changes. Name a new file.")
         if out.exists() and not _is_replaceable(out):
             raise InputError(f"{given} exists, and holds no earlier scores. Name a new file.")
         if self._table.exists() and not _is_drift_table(self._table):
             raise InputError(f"The drift table would replace {self._table}. Name a new file.")
+
+
+def _label(model: RunModel, new: NewRows) -> tuple[PerBatch[Assignment], int]:
+    """And the count of outliers."""
+    assignments = model.assign(new, "confidences")
+    return assignments, assignments.derive(lambda it: int(it.outliers.sum())).merged(add)
 
 
 def _is_drift_table(path: Path) -> bool:

@@ -1,55 +1,90 @@
 """What a run has read, and what its first steps share."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import add
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from pyclust.base.per_batch import PerBatch
 from pyclust.methods.clustering import Method
 from pyclust.pipeline.labels import row_numbers
 from pyclust.prepare.preparation import Prepared
 from pyclust.prepare.scale import Group, Scale
 from pyclust.spec.load import SpecFile
+from pyclust.table.batches import Batches
 from pyclust.table.cells.survey import Wanted
+from pyclust.table.convert import from_frame, to_frame
+from pyclust.table.files import Files
 from pyclust.table.read import Query, Reading
 from pyclust.table.request import Request
+from pyclust.table.stream import Stream
+
+_GRAPH_BYTES_PER_ROW, _GRAPH_BYTES_PER_CELL = 1000, 32
 
 
 @dataclass(frozen=True)
 class Source:
-    reading: Reading  # its frame has a line for each row or node that gets a label
-    sha256: str  # of the file, or of a query's rows
+    reading: Reading  # its frame has a line for each row or node, unless there is a stream
+    sha256: str  # of the files, or of a query's rows
     id_column: str | None
     subject: Any = None  # an edge list's graphs or a sparse matrix, to cluster in the table's place
     guesses: dict[str, Any] = field(default_factory=dict)  # further settings of the data block
     edges: pd.DataFrame | None = None
     nodes_sha256: str | None = None
+    reads_id: bool = False  # as a column too
+    stream: Stream | None = None
+    too_varied: Sequence[str] = ()  # text columns that streaming has left out
 
     @property
     def frame(self) -> pd.DataFrame:
         return self.reading.frame
 
+    @cached_property
+    def table(self) -> Batches:
+        if self.stream:
+            return self.stream.table
+        unread = [self.id_column] if self.id_column and not self.reads_id else []
+        return Batches([from_frame(self.frame.drop(columns=unread))])
+
     @property
-    def ids(self) -> pd.Series:
-        return self.frame[self.id_column] if self.id_column else row_numbers(len(self.frame))
+    def rows(self) -> int:
+        return self.stream.table.rows if self.stream else len(self.frame)
+
+    @cached_property
+    def ids(self) -> PerBatch[pd.Series]:
+        if self.stream:
+            return self.stream.ids
+        return PerBatch.held(
+            [self.frame[self.id_column] if self.id_column else row_numbers(self.rows)]
+        )
+
+    def column(self, name: str) -> PerBatch[pd.Series]:
+        if self.stream is None:
+            return PerBatch.held([self.frame[name]])
+        return self.table.tables.derive(lambda table: to_frame(table.select([name]))[name])
 
 
-def of_kept_rows(values: pd.Series, prepared: Prepared) -> pd.Series:
-    return values.iloc[prepared.rows[0]].reset_index(drop=True) if prepared.rows else values
-
-
-def reference_classes(spec_file: SpecFile, source: Source, prepared: Prepared) -> pd.Series | None:
+def reference_classes(
+    spec_file: SpecFile, source: Source, prepared: Prepared
+) -> PerBatch[pd.Series] | None:
     """Of the rows that are clustered."""
     if (name := spec_file.spec.evidence.reference) is None:
         return None
-    classes = of_kept_rows(source.frame[name], prepared)
-    if classes.isna().all():
+    classes = prepared.of_kept_rows(source.column(name))
+    if not classes.derive(pd.Series.count).merged(add):
         problem = f"Column '{name}' is blank in every row, so it has no classes."
         raise spec_file.origin.error(("evidence", "reference"), problem)
     return classes
+
+
+def most_rows_in_a_graph(spec_file: SpecFile, source: Source) -> int:
+    row_bytes = _GRAPH_BYTES_PER_ROW + _GRAPH_BYTES_PER_CELL * len(source.reading.columns)
+    return max(spec_file.spec.execution.memory_bytes // row_bytes, 1)
 
 
 def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request:
@@ -67,7 +102,7 @@ def request_for(spec_file: SpecFile, mentioned: Collection[str] = ()) -> Request
     )
 
 
-def fingerprint(origin: Path | Query, reading: Reading) -> str:
+def fingerprint(origin: Path | Files | Query, reading: Reading) -> str:
     return file_hash(origin) if isinstance(origin, Path) else str(reading.query_sha256)
 
 

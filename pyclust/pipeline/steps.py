@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from pyclust.base.crew import Crew, current_crew, pool_of
 from pyclust.base.execution import (
     report_progress,
     serial_linear_algebra,
@@ -36,16 +36,21 @@ class Steps:
         with self._timing(name):
             return self._do(name, name, partial(function, *args, **kwargs))
 
-    def run_together(self, name: str, works: Sequence[Callable[[], Result]]) -> list[Result]:
-        """The cores are divided among the works."""
+    def run_together(
+        self, name: str, works: Sequence[Callable[[], Result]], *, travel: bool
+    ) -> list[Result]:
+        """The cores are divided among the works. Those that can `travel` go to a remote crew."""
         if not works:
             return []
-        at_once = min(len(works), thread_count())
+        at_once, crew = min(len(works), thread_count()), current_crew()
+        if travel and crew.is_remote:
+            at_once = min(len(works), crew.size)
+            works = [partial(_by, crew, work) for work in works]
         with (
             self._timing(name),
             serial_linear_algebra(),
-            using_threads(thread_count() // at_once),
-            _pool(at_once) as pool,
+            using_threads(max(thread_count() // at_once, 1)),
+            pool_of(at_once) as pool,
         ):
             with unwatched():  # stages of many fits at once would only flicker
                 futures = [
@@ -69,10 +74,11 @@ class Steps:
         self.timings[name] = time.perf_counter() - start
 
 
-@contextmanager
-def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield pool
-    finally:  # after an error or Ctrl-C, what has not started need not
-        pool.shutdown(cancel_futures=True)
+def _by(crew: Crew, work: Callable[[], Result]) -> Result:
+    [result] = crew.map(lambda _: _alone(work), [None])
+    return result
+
+
+def _alone(work: Callable[[], Result]) -> Result:
+    with serial_linear_algebra():
+        return work()

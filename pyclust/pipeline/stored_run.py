@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
 from pyclust.base.arrays import Integers
 from pyclust.base.drafts import is_draft
@@ -26,6 +27,7 @@ from pyclust.pipeline.manifest import (
 from pyclust.pipeline.result import RunResult
 from pyclust.pipeline.run_model import RunModel
 from pyclust.spec import yaml_text
+from pyclust.table.write import as_written, suffix_for
 
 _SUMMARY_KEYS = ("name", "method", "verdict", "rows", "n_clusters")
 
@@ -75,16 +77,24 @@ class StoredRun:
     @cached_property
     def labels(self) -> Integers:
         """By label, not by number."""
-        with reading_stored(self.path / "labels.csv"):
+        with reading_stored(self._labels_path):
             numbers = pd.Index([NOISE, *self.model.numbers])
             labels = (numbers.get_indexer(self._label_file["cluster"]) + NOISE).astype(np.int32)
-            if labels_hash(labels) != self.manifest.labels_sha256:
+            if labels_hash([labels]) != self.manifest.labels_sha256:
                 raise ValueError("not the labels that were saved")
             return labels
 
+    @property
+    def _labels_path(self) -> Path:
+        return self.path / f"labels{suffix_for(self.result.summary['rows'])}"
+
     @cached_property
     def _label_file(self) -> pd.DataFrame:
-        with reading_stored(path := self.path / "labels.csv"):
+        with reading_stored(path := self._labels_path):
+            if path.suffix == ".parquet":
+                id_name = pyarrow.parquet.read_schema(path).names[0]
+                frame = pd.read_parquet(path, columns=[id_name, "cluster"])
+                return frame.assign(**{id_name: as_written(frame[id_name])})
             lines = pyarrow.csv.ParseOptions(newlines_in_values=True)
             with pyarrow.csv.open_csv(path, parse_options=lines) as reader:
                 id_name = reader.schema.names[0]

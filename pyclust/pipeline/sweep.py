@@ -1,9 +1,15 @@
 """The steps of a run that try a spec's variants and choose one."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
+from pyclust.base.arrays import Integers
+from pyclust.base.crew import current_crew
 from pyclust.base.errors import InputError
+from pyclust.base.per_batch import PerBatch
 from pyclust.evaluate.comparison import Comparison, Contender
 from pyclust.evaluate.evidence import Evidence
 from pyclust.pipeline import inputs
@@ -26,27 +32,20 @@ class Chosen(NamedTuple):
 
 
 def source_for(variant: SpecFile, first: SpecFile, source: Source) -> Source:
-    return source if inputs.reads_alike(first, variant) else inputs.read(variant)
+    if inputs.reads_alike(first, variant):
+        return source
+    return inputs.read(replace(variant, variants=first.variants))
 
 
 def compare_variants(first: SpecFile, source: Source, prepared: Prepared, steps: Steps) -> Chosen:
     """The first variant, which has been read and prepared, is the footing for all."""
 
-    def contend(choice: Choice, variant: SpecFile) -> Contender | InputError:
-        # Only labels and evidence are kept: a fit can be far larger than its table.
-        own = source_for(variant, first, source)
-        try:
-            fitted = fit(variant, own, inputs.prepare(variant, own))
-        except InputError as error:
-            return error
-        labels = fitted.assignment.labels
-        return Contender(
-            str(choice),
-            fitted.method.description,
-            labels[prepared.rows[0]] if prepared.rows else labels,
-            gather_evidence(fitted, Steps()),
-            choice.is_automatic and variant.spec.algorithm.method == _favourite(prepared.inputs),
-        )
+    # A streamed table's sources are only recipes, and a worker must not make any of its own.
+    sources = [(first, source)]
+    for _, variant in first.variants if source.stream else ():
+        if not any(inputs.reads_alike(known, variant) for known, _ in sources):
+            sources.append((variant, source_for(variant, first, source)))
+    contend = partial(_contend, sources, prepared.rows, _favourite(prepared.inputs))
 
     unsuited = {
         str(choice): objection
@@ -54,7 +53,10 @@ def compare_variants(first: SpecFile, source: Source, prepared: Prepared, steps:
         if choice.is_automatic and (objection := _objection(variant, prepared.inputs))
     }
     tried = [(choice, variant) for choice, variant in first.variants if str(choice) not in unsuited]
-    outcomes = steps.run_together("try", [partial(contend, *each) for each in tried])
+    works = [partial(contend, *each) for each in tried]
+    # With many batches, each pass of each variant fans out instead.
+    is_small = source.stream is not None and source.table.tables.count <= current_crew().size
+    outcomes = steps.run_together("try", works, travel=is_small)
     finished, failed = [], {}
     for (choice, variant), outcome in zip(tried, outcomes, strict=True):
         if isinstance(outcome, Contender):
@@ -73,6 +75,30 @@ def compare_variants(first: SpecFile, source: Source, prepared: Prepared, steps:
     winner, contender = finished[comparison.winner]
     variants = [variant for _, variant in first.variants]
     return Chosen(variants.index(winner), contender.evidence, comparison)
+
+
+def _contend(
+    sources: list[tuple[SpecFile, Source]],
+    footing_rows: PerBatch[Integers] | None,
+    favourite: str,
+    choice: Choice,
+    variant: SpecFile,
+) -> Contender | InputError:
+    """Only labels and evidence are kept: a fit can be far larger than its table."""
+    alike = (source for known, source in sources if inputs.reads_alike(known, variant))
+    own = next(alike, None) or source_for(variant, *sources[0])
+    try:
+        fitted = fit(variant, own, inputs.prepare(variant, own))
+    except InputError as error:
+        return error
+    labels = fitted.all_labels
+    return Contender(
+        str(choice),
+        fitted.method.description,
+        labels.derive(np.take, footing_rows) if footing_rows else labels,
+        gather_evidence(fitted, Steps()),
+        choice.is_automatic and variant.spec.algorithm.method == favourite,
+    )
 
 
 def _favourite(table: Batches) -> str:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from pyclust.base.arrays import Integers
 from pyclust.base.errors import InputError
+from pyclust.base.per_batch import PerBatch
 from pyclust.base.records import Record
 from pyclust.base.wording import counted
 from pyclust.expression.tree import call, column
@@ -59,10 +61,15 @@ class Prepared:
     # The kept rows in the units that users know: each column as it was read, or first computed.
     shown: Batches
     described: list[str]  # those of `shown` that are only described
-    rows: list[Integers]  # per batch, which rows are kept; empty if there is no filter
+    rows: PerBatch[Integers] | None  # which rows are kept, if there is a filter
     roles: Roles
     treatments: dict[str, list[str]]
     notes: list[str]
+
+    def of_kept_rows(self, values: PerBatch[pd.Series]) -> PerBatch[pd.Series]:
+        if self.rows is None:
+            return values
+        return values.derive(lambda it, rows: it.iloc[rows].reset_index(drop=True), self.rows)
 
     def for_rules(self) -> "Prepared":
         return replace(self, preparation=self.readable_preparation, inputs=self.readable)
@@ -83,7 +90,7 @@ class Preparer:
         self._day_counts: dict[str, str] = {}
         self._reference_date: str | None = None
         self._transforms: list[Transform] = []
-        self._rows: list[Integers] = []
+        self._rows: PerBatch[Integers] | None = None
         self._treatments: defaultdict[str, list[str]] = defaultdict(list)
         self._notes: list[str] = []
 
@@ -168,7 +175,7 @@ class Preparer:
         self._originals |= copies
         copying = Transform(columns={copy: column(name) for name, copy in copies.items()})
         self._transforms.append(copying)
-        self._batches = self._batches.map(lambda table: copying.apply(table)[0])
+        self._batches = self._batches.map(copying.with_columns)
 
     def _readable_columns(
         self, unwanted: list[str], inputs: Batches
@@ -179,7 +186,7 @@ class Preparer:
         )
         readable = inputs
         if self._originals or names != list(inputs.kinds):
-            readable = self._batches.map(lambda table: restoring.apply(table)[0].select(names))
+            readable = self._batches.map(restoring.with_columns).select(names)
         return self._pruned([*self._transforms, restoring], names), readable
 
     def _add_day_counts(self, dates: list[str]) -> None:
@@ -204,18 +211,24 @@ class Preparer:
         for name, treatment in change.treatments.items():
             self._treatments[name].append(treatment)
 
-        before = self._batches.rows
+        if change.keep is not None:
+            self._filter(self._batches.tables.derive(transform.kept_rows).kept())
+        if not change.columns:
+            return
         new = [name for name in change.columns if name not in self._batches.kinds]
-        tables, shown = [], []
-        rows: list[Integers] = []
-        for table, original in zip(self._batches, self._shown, strict=True):
-            changed, kept = transform.apply(table)
-            if kept is not None:
-                original = original.take(kept)
-                rows.append(self._rows[len(rows)][kept] if self._rows else kept)
-            tables.append(changed)
-            shown.append(original.with_columns(changed.select(new).columns))
-        self._batches, self._shown, self._rows = Batches(tables), Batches(shown), rows or self._rows
+        self._batches = self._batches.map_columns(transform.with_columns)
+        if new:
+            self._shown = self._shown.map(
+                lambda shown, table: shown.with_columns(table.select(new).columns),
+                self._batches.tables,
+            )
+
+    def _filter(self, kept: PerBatch[Integers]) -> None:
+        before = self._batches.rows
+        self._batches, self._shown = (
+            it.map(Table.take, kept) for it in (self._batches, self._shown)
+        )
+        self._rows = self._rows.derive(np.take, kept) if self._rows else kept
         if left_out := before - self._batches.rows:
             self._notes.append(
                 f"A filter left out {counted(left_out, 'row')}, which have the label -1."

@@ -30,13 +30,18 @@ class Transform(Record):
 
     def apply(self, table: Table) -> tuple[Table, Integers | None]:
         """The changed table, and which rows it has if it lacks any."""
-        rows = None
-        if self.keep is not None:
-            rows = np.flatnonzero(holds(self.keep, table))
-            table = table.take(rows)
-        return table.with_columns(
-            {name: evaluate(each, table) for name, each in self.columns.items()}
-        ), rows
+        if self.keep is None:
+            return self.with_columns(table), None
+        rows = self.kept_rows(table)
+        return self.with_columns(table.take(rows)), rows
+
+    def kept_rows(self, table: Table) -> Integers:
+        return (
+            np.arange(table.rows) if self.keep is None else np.flatnonzero(holds(self.keep, table))
+        )
+
+    def with_columns(self, table: Table) -> Table:
+        return table.with_columns({name: evaluate(it, table) for name, it in self.columns.items()})
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from functools import cached_property, partial
 
 import pandas as pd
 
-from pyclust.base.arrays import Integers
 from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings
+from pyclust.evaluate.overlap import pairs_in
 from pyclust.explain.changes import Changes
 from pyclust.explain.meaning import Meaning
 from pyclust.explain.nesting import Nesting
@@ -29,7 +29,6 @@ class ReportContent:
     options: Report
     source: str  # the data file's name
     method: str
-    labels: Integers
     outliers: int
     clustering: Clustering
     profiles: Profiles
@@ -72,17 +71,22 @@ class ReportContent:
         return found | self._method_charts()
 
     def _method_charts(self) -> dict[str, Chart]:
-        found, icicle = {}, partial(nesting_charts.icicle, labels=self.labels, roster=self.roster)
+        found, icicle = {}, partial(nesting_charts.icicle, roster=self.roster)
         if self.rules and self.rules.is_exact and 1 < len(self.rules.table) <= MOST_LEAVES_DRAWN:
             found["tree"] = tree_chart(self.rules.tree, self.roster)
         if self.graph:
             found |= graph_charts.k_curves(self.graph)
             if len(self.names) > 1:
-                found["nesting"] = icicle(self.graph.hierarchy, name=nesting_charts.salience_name)
+                hierarchy = self.graph.hierarchy
+                members = pairs_in(hierarchy.leaves, self.clustering.labels)
+                members.columns = ["group", "segment", "rows"]
+                found["nesting"] = icicle(hierarchy, members, name=nesting_charts.salience_name)
         if self.nesting:
             found |= nesting_charts.stage_curves(self.nesting.tables["stages"])
             if len(self.nesting.hierarchy.table) > 1:
-                found["nesting"] = icicle(self.nesting.hierarchy, name=nesting_charts.count_name)
+                found["nesting"] = icicle(
+                    self.nesting.hierarchy, self.nesting.members, name=nesting_charts.count_name
+                )
         return found
 
     def tables(self) -> dict[str, pd.DataFrame]:

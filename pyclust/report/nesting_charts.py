@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pyclust.base.arrays import Integers
 from pyclust.base.wording import counted
 from pyclust.explain.roster import Roster
 from pyclust.methods.graph.hierarchy import NO_GROUP, Hierarchy
@@ -20,18 +19,19 @@ _NEARLY_ALL = 0.9
 
 
 def icicle(
-    hierarchy: Hierarchy, labels: Integers, roster: Roster, name: Callable[[float, int], str]
+    hierarchy: Hierarchy, members: pd.DataFrame, roster: Roster, name: Callable[[float, int], str]
 ) -> Chart:
     """Each group is a bar as wide as its rows, under the group that holds it.
 
-    `name` gets a level's scale and its count of groups.
+    `members` has the `rows` of each innermost `group` and `segment`. `name` gets a level's
+    scale and its count of groups.
     """
     groups = hierarchy.table
     depths = {NO_GROUP: -1}
     for group in groups.itertuples():
         depths[group.id] = depths[group.parent] + 1
     groups = groups.assign(
-        depth=groups["id"].map(depths), segment=groups["id"].map(_segments(hierarchy, labels))
+        depth=groups["id"].map(depths), segment=groups["id"].map(_segments(hierarchy, members))
     )
     levels = groups.groupby("depth")["scale"].agg(["first", "size"])
     names = list(map(name, levels["first"], levels["size"]))
@@ -77,16 +77,15 @@ def salience_name(scale: float, groups: int) -> str:
     return {0: "parted by a mixture", np.inf: "not linked"}.get(scale, f"salience {scale:.2f}")
 
 
-def _segments(hierarchy: Hierarchy, labels: Integers) -> pd.Series:
+def _segments(hierarchy: Hierarchy, rows: pd.DataFrame) -> pd.Series:
     """By group, the segment that has nearly all of its rows, if any has."""
-    rows = pd.DataFrame({"group": hierarchy.leaves, "segment": labels}).value_counts().reset_index()
     layers = []
     while not (rows := rows[rows["group"] != NO_GROUP]).empty:
         layers.append(rows)
         rows = rows.assign(group=hierarchy.table["parent"].to_numpy()[rows["group"]])
     counts = pd.concat(layers).groupby(["group", "segment"], as_index=False).sum()
     sizes = hierarchy.table["size"].to_numpy()[counts["group"]]
-    return counts[counts["count"] >= _NEARLY_ALL * sizes].set_index("group")["segment"]
+    return counts[counts["rows"] >= _NEARLY_ALL * sizes].set_index("group")["segment"]
 
 
 def stage_curves(stages: pd.DataFrame) -> dict[str, Chart]:

@@ -31,7 +31,8 @@ def _iso_date(text: str) -> str:
 class _SourceAndRoles(Settings):
     path: Text | None = Field(
         default=None,
-        description="A CSV, Excel, Parquet, JSON Lines or SPSS file, relative to the spec.",
+        description="A CSV, Excel, Parquet, JSON Lines or SPSS file, a folder of them, or a "
+        "pattern such as `sales/*.parquet`. It is relative to the spec, or an fsspec URL.",
     )
     query: str | None = Field(default=None, description="A SQL SELECT, in place of a path.")
     connection_env: Annotated[str | None, BeforeValidator(_variable_name)] = Field(

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from pyclust.base.crew import Execution
 from pyclust.base.errors import InputError
 from pyclust.base.options import Settings, refusal
 from pyclust.base.wording import suggestion
@@ -19,8 +20,10 @@ from pyclust.spec import yaml_text
 from pyclust.spec.mistakes import Key, describe_mistake, dotted
 from pyclust.spec.model import VERSION, Spec
 from pyclust.spec.sweep import Choice, key_of, put, read_sweep, variants
+from pyclust.table.files import Files, is_url, locate
 from pyclust.table.options import ReadOptions
-from pyclust.table.read import Query, require_file
+from pyclust.table.read import Query
+from pyclust.table.stream import require_data
 
 Block = TypeVar("Block", bound=Settings)
 
@@ -77,11 +80,11 @@ class SpecFile:
     variants: Sequence[tuple[Choice, "SpecFile"]] = ()
 
     @property
-    def source(self) -> Path | Query:
+    def source(self) -> Path | Files | Query:
         data = self.spec.data
         if data.path is None:
             return Query(data.query or "", data.connection_env or "")
-        return self._beside_spec(data.path)
+        return locate(data.path, self.origin.path.parent)
 
     @property
     def node_table(self) -> Path | None:
@@ -97,12 +100,12 @@ class SpecFile:
 
     @property
     def source_name(self) -> str:
-        return self.source.name if isinstance(self.source, Path) else "The query's result"
+        return "The query's result" if isinstance(self.source, Query) else self.source.name
 
     def require_data(self) -> None:
-        if isinstance(self.source, Path):
+        if not isinstance(source := self.source, Query):
             with self.origin.blaming("data", "path"):
-                require_file(self.source)
+                require_data(source)
 
     def require_columns(self, present: Collection[str]) -> None:
         for key, name in self.named_columns():
@@ -173,6 +176,10 @@ class SpecFile:
             },
             ("data", "nodes"): (is_table and data.nodes, "needs `kind: edges` or `kind: matrix`"),
             ("data", "query"): (data.kind == "matrix" and data.query, "cannot give a matrix"),
+            ("data", "path"): (
+                not is_table and isinstance(self.source, Files),
+                f"must be one local file for `kind: {data.kind}`",
+            ),
             ("preprocess",): (not is_table and spec.preprocess, "needs `kind: table`"),
             ("algorithm", "metric"): (
                 data.kind == "edges" and dict(spec.algorithm).get("metric") not in (None, "cosine"),
@@ -233,18 +240,22 @@ def read_options_from(overrides: Sequence[str]) -> ReadOptions:
 
 def scoring_options(
     overrides: Sequence[str], stored: DriftOptions
-) -> tuple[ReadOptions, DriftOptions]:
+) -> tuple[ReadOptions, DriftOptions, Execution]:
     blocks = _blocks(
         overrides,
-        {"data": {}, "drift": stored.model_dump()},
-        "how to read the table, such as data.sheet=2024, and the settings under drift",
+        {"data": {}, "drift": stored.model_dump(), "execution": {}},
+        "how to read the table, such as data.sheet=2024, and drift and execution settings",
     )
-    return _settings(ReadOptions, blocks["data"]), _settings(DriftOptions, blocks["drift"])
+    return (
+        _settings(ReadOptions, blocks["data"]),
+        _settings(DriftOptions, blocks["drift"]),
+        _settings(Execution, blocks["execution"]),
+    )
 
 
-def path_setting(key: str, path: Path) -> str:
+def path_setting(key: str, path: str | os.PathLike[str]) -> str:
     """An override for a path from the working folder, where a spec's paths start from the spec."""
-    return f"{key}={yaml_text.inline(str(path.resolve()))}"
+    return f"{key}={yaml_text.inline(path if is_url(str(path)) else str(Path(path).resolve()))}"
 
 
 def _blocks(overrides: Sequence[str], blocks: dict[str, Any], wanted: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
 
+from pyclust.base.crew import Execution
 from pyclust.base.options import Settings, Text, settings_model
 from pyclust.evaluate.graph_options import Checks, GraphAnalysis
 from pyclust.evaluate.options import DriftOptions, EvidenceOptions
@@ -121,6 +122,7 @@ class Spec(Settings):
     sql: Sql = Sql(table="data", dialect="duckdb")
     report: Report = Report()
     drift: DriftOptions = DriftOptions()
+    execution: Execution = Execution()
 
     def method(self) -> Method:
         settings = dict(self.algorithm)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from pyclust.base.crew import Crew, Execution
 from pyclust.base.errors import InputError
 from pyclust.base.wording import counted, printable, quoted
 from pyclust.spec.load import read_options_from
@@ -13,13 +14,14 @@ from pyclust.spec.model import VERSION
 from pyclust.spec.yaml_text import inline
 from pyclust.table.batches import Batches
 from pyclust.table.convert import from_frame
+from pyclust.table.files import Files, is_url, locate
 from pyclust.table.names import name_key
 from pyclust.table.options import ReadOptions
-from pyclust.table.read import Reading, read, require_file
+from pyclust.table.read import Reading
 from pyclust.table.repeats import NEAR_COPY, STRONG_ASSOCIATION, associated, correlated, families
-from pyclust.table.request import Request
 from pyclust.table.roles import EXPLANATIONS, Roles, infer_roles
 from pyclust.table.sample import draw_sample
+from pyclust.table.stream import first_rows, require_data
 
 _TEMPLATE = """\
 # Run this with: pyclust run {file}
@@ -56,16 +58,18 @@ algorithm:
 """
 
 
-def write_starter(data: Path, out: Path | None, overrides: Sequence[str] = ()) -> Path:
-    """Writes a spec for the table at `data`, and returns its path."""
+def write_starter(location: str | Path, out: Path | None, overrides: Sequence[str] = ()) -> Path:
+    """Writes a spec for the table, and returns its path."""
+    data = locate(location)
     name = re.sub(r"\W+", "-", data.name.partition(".")[0]).strip("-").lower()[:100] or "segments"
     spec = out or Path(f"{name}.yaml")
     if spec.exists():
         raise InputError(f"{spec} exists already. Name another file with --out.")
 
     options = read_options_from(overrides)
-    is_matrix = bool({".npz", ".mtx"} & set(map(str.lower, data.suffixes)))
-    reading = None if is_matrix else read(data, options, Request())
+    is_matrix = bool({".npz", ".mtx"} & set(Path(data.name.lower()).suffixes))
+    with Crew(Execution()).at_work():
+        reading, is_all = (None, True) if is_matrix else first_rows(data, options)
     header = {
         "file": inline(spec.name),
         "version": VERSION,
@@ -73,16 +77,18 @@ def write_starter(data: Path, out: Path | None, overrides: Sequence[str] = ()) -
         "path": inline(relative_path(data, spec.parent)),
     }
     if reading and (overrides or [*map(name_key, reading.columns[:2])] != ["source", "target"]):
-        text = _TEMPLATE.format(**header, **_table_fields(data, reading, options))
+        text = _TEMPLATE.format(**header, **_table_fields(data, reading, options, is_all=is_all))
     else:
-        require_file(data)
+        require_data(data)
         text = _GRAPH_TEMPLATE.format(**header, kind="matrix" if is_matrix else "edges")
     spec.parent.mkdir(parents=True, exist_ok=True)
     spec.write_text(text, encoding="utf-8")
     return spec
 
 
-def _table_fields(data: Path, reading: Reading, options: ReadOptions) -> dict[str, str]:
+def _table_fields(
+    data: Path | Files, reading: Reading, options: ReadOptions, *, is_all: bool
+) -> dict[str, str]:
     batches = Batches([from_frame(reading.frame)])
     try:
         batches.require_finite()
@@ -98,15 +104,18 @@ def _table_fields(data: Path, reading: Reading, options: ReadOptions) -> dict[st
         *_reading_lines(reading, given),
     ]
     return {
-        "size": f"{counted(len(reading.frame), 'row')}, {counted(len(reading.columns), 'column')}",
+        "size": f"{'' if is_all else 'judged by its first '}{counted(len(reading.frame), 'row')}, "
+        f"{counted(len(reading.columns), 'column')}",
         "data": "\n".join(f"  {printable(line)}".rstrip() for line in lines),
         "title": inline(f"Segments of {data.name}"),
     }
 
 
-def relative_path(target: Path, folder: Path) -> str:
+def relative_path(target: Path | Files, folder: Path) -> str:
     """Relative, so that a project's folder can be moved."""
-    return Path(os.path.relpath(target.resolve(), folder.resolve())).as_posix()
+    if is_url(str(target)):
+        return str(target)
+    return Path(os.path.relpath(Path(str(target)).resolve(), folder.resolve())).as_posix()
 
 
 def _role_lines(roles: Roles) -> Iterator[str]:

@@ -56,6 +56,18 @@ def conform(
     return table, typed.warnings
 
 
+def with_kinds(
+    batches: Batches, kinds: Mapping[str, Kind], stored: CellOptions | None = None
+) -> Batches:
+    """As `conform`, for a table that the reader has typed with these kinds in mind."""
+    require_columns(kinds, batches.kinds)
+    batches = batches.select(list(kinds))
+    batches.require_finite()
+    if batches.kinds == kinds and not (stored and stored.missing):
+        return batches
+    return batches.map_columns(lambda table: conform(table, kinds, stored)[0])
+
+
 def reveal_text(table: Table, names: Iterable[str]) -> tuple[Table, CellOptions, list[str]]:
     """Finds dates, and numbers with many values, among the named text columns of a DataFrame.
 

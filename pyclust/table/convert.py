@@ -45,6 +45,16 @@ def from_frame(frame: pd.DataFrame) -> Table:
     return Table({name: to_column(series) for name, series in frame.items()}, len(frame))
 
 
+def to_frame(table: Table) -> pd.DataFrame:
+    def cells(column: Column) -> Any:
+        if isinstance(column, Categories):
+            return pd.Categorical.from_codes(column.codes, pd.Index(column.levels, dtype="str"))
+        return column.datetimes if isinstance(column, Dates) else column.values
+
+    columns = {name: cells(column) for name, column in table.columns.items()}
+    return pd.DataFrame(columns, pd.RangeIndex(table.rows), copy=False)
+
+
 def from_array(array: NDArray[Any], names: Sequence[str]) -> Table:
     if array.dtype.kind in "fiub":
         columns = [_numbers(values) for values in array.T]

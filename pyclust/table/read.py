@@ -1,29 +1,25 @@
 """From a file or a query to a typed DataFrame, with a record of every guess."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
+import pyarrow as pa
 
-from pyclust.base.errors import InputError, warn
-from pyclust.base.options import refusal
-from pyclust.base.wording import suggestion
+from pyclust.base.errors import InputError
 from pyclust.table.cells.interpret import interpret
 from pyclust.table.cells.levels import DOUBTFUL_BLANKS
-from pyclust.table.cells.survey import Wanted
 from pyclust.table.names import find_levels, respellings
 from pyclust.table.options import Format, ReadOptions, for_column
 from pyclust.table.request import Request
-from pyclust.table.sources.cells import Cells, flattened, tidied
+from pyclust.table.sources.cells import Cells, NoRowsError, flattened, tidied
 from pyclust.table.sources.delimited import read_delimited
 from pyclust.table.sources.excel import read_excel
 from pyclust.table.sources.footer import ends_in_sums, subtotal_warnings
-from pyclust.table.sources.text import DECOMPRESSORS, read_utf8
+from pyclust.table.sources.text import DECOMPRESSORS, Text, read_utf8
 from pyclust.table.sources.typed import read_json_lines, read_parquet, read_spss
 
 _FORMATS: dict[str, Format] = {
@@ -67,49 +63,28 @@ class Reading:
         return self.options.model_copy(update={"missing": missing})
 
 
-def read_table(
-    path: str | PathLike[str],
-    *,
-    numeric: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    **options: Any,
-) -> pd.DataFrame:
-    """A CSV, Excel, Parquet, JSON Lines or SPSS file as a typed DataFrame.
-
-    The keywords are the settings of a spec's `data` block that concern reading, such as `sheet`,
-    `decimal`, `date_formats` and `missing`. What they leave open is inferred from the file.
-    """
-    try:
-        settings = ReadOptions(**options)
-    except ValidationError as failure:
-        raise refusal(failure, ReadOptions) from None
-    kinds: dict[str, Wanted] = {
-        **dict.fromkeys(numeric, "number"),
-        **dict.fromkeys(categorical, "category"),
-    }
-    named = [name for names in settings.columns_named().values() for name in names]
-    reading = read(Path(path), settings, Request(kinds))
-    for name in (*kinds, *named):
-        if name not in {*reading.columns, *respellings(reading.columns, [name]).values()}:
-            raise InputError(f"{path} has no column '{name}'. {suggestion(name, reading.columns)}")
-    warn([*reading.notes, *reading.warnings])
-    return reading.frame.astype(dict.fromkeys(categorical, "category"))
-
-
 def require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
 
 
-def read(source: Path | Query, options: ReadOptions, request: Request) -> Reading:
+def read(
+    source: Path | Query,
+    options: ReadOptions,
+    request: Request,
+    constants: Mapping[str, str | None] | None = None,
+    *,
+    name: str | None = None,
+) -> Reading:
+    """All at once. `constants` are further columns, and `name` stands for the file in messages."""
     if isinstance(source, Query):
         from pyclust.table.sources.sql import read_query  # SQLAlchemy is slow to load
 
         cells = read_query(source.text, source.connection_env)
-        return replace(_typed(cells, options, request), query_sha256=_hash_of(cells))
+        return replace(typed(cells, options, request), query_sha256=_hash_of(cells))
     require_file(source)
-    try:
-        reading = _typed(_read_file(source, options, request), options, request)
+    with naming(name or str(source)):
+        reading = typed(_read_file(source, options, request), options, request, constants)
         footer = reading.options.footer_rows
         if (
             footer is not None
@@ -118,10 +93,31 @@ def read(source: Path | Query, options: ReadOptions, request: Request) -> Readin
             and ends_in_sums(reading.frame)
         ):
             options = options.model_copy(update={"footer_rows": footer + 1})
-            reading = _typed(_read_file(source, options, request), options, request)
+            reading = typed(_read_file(source, options, request), options, request, constants)
         return reading
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        raise type(error)(f"{file}: {error}") from None
+
+
+@contextmanager
+def reading_as(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each library and decompressor has its own errors for a bad file
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(f"It cannot be read as {kind}: {cause}.") from None
+
+
+def read_text(data: Text, kind: Format, options: ReadOptions, request: Request) -> Cells:
+    return read_delimited(data, options, request) if kind == "csv" else read_json_lines(data)
 
 
 def _hash_of(cells: Cells) -> str:
@@ -138,12 +134,10 @@ def format_of(path: Path, options: ReadOptions) -> Format:
 
 def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
     kind = format_of(path, options)
-    try:
+    with reading_as(kind):
         if kind in ("csv", "jsonl"):
             data, encoding = read_utf8(path, options.encoding, request.earlier.encoding)
-            cells = (
-                read_delimited(data, options, request) if kind == "csv" else read_json_lines(data)
-            )
+            cells = read_text(data, kind, options, request)
             cells.guesses["encoding"] = encoding
             if options.encoding is None and not encoding.startswith("utf"):
                 cells.notes.append(
@@ -155,11 +149,6 @@ def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
             cells = (
                 read_parquet(path) if kind == "parquet" else read_spss(path, options, request.kinds)
             )
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each library and decompressor has its own errors for a bad file
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"It cannot be read as {kind}: {cause}.") from None
     cells.guesses["format"] = kind
     return cells
 
@@ -174,16 +163,24 @@ def _formats_to_fall_back_on(
     return stored.model_copy(update={"decimal": None}) if is_unlikely else stored
 
 
-def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
+def typed(
+    cells: Cells,
+    options: ReadOptions,
+    request: Request,
+    constants: Mapping[str, str | None] | None = None,
+) -> Reading:
     if not cells.table.num_rows:
-        raise InputError("It has no rows.")
+        raise NoRowsError
     table = tidied(flattened(cells.table))
+    for name, value in (constants or {}).items():
+        if name not in table.column_names:
+            table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
     spelling = respellings(
         table.column_names, [*request.kinds, *request.names, *(request.skipped or ())]
     )
     names = [spelling.get(name, name) for name in table.column_names]
     skipped = set(names) - set(request.kinds) if request.skipped is None else set(request.skipped)
-    typed = interpret(
+    found = interpret(
         table.rename_columns(names).select([name for name in names if name not in skipped]),
         options,
         request.kinds,
@@ -191,10 +188,10 @@ def _typed(cells: Cells, options: ReadOptions, request: Request) -> Reading:
         clues=cells.clues,
     )
     # A frame without columns would lose its length.
-    frame = typed.table.to_pandas(date_as_object=False, split_blocks=True).reindex(
+    frame = found.table.to_pandas(date_as_object=False, split_blocks=True).reindex(
         pd.RangeIndex(table.num_rows)
     )
-    resolved = ReadOptions(**cells.guesses, **dict(typed.options))
+    resolved = ReadOptions(**cells.guesses, **dict(found.options))
     return Reading(
-        frame, names, resolved, cells.notes, [*typed.warnings, *subtotal_warnings(frame)]
+        frame, names, resolved, cells.notes, [*found.warnings, *subtotal_warnings(frame)]
     )

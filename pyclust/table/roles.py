@@ -23,6 +23,8 @@ EXPLANATIONS: dict[Reason, str] = {
     "empty": "is empty",
 }
 
+MOST_LEVELS = 100_000  # with more, text is no category, however many rows there are
+
 # Such as id, customer_id and customerID, but not paid or GRID.
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key)$|^id[\W_]|^unnamed: 0$|^index$)|[a-z](ID|Id)$")
 # Such as "Order No" and CUSTOMERID, but also paid: the values have to show more.
@@ -42,7 +44,7 @@ class Roles:
         flags = [name for name, kind in self.inputs.items() if kind != batches.kinds[name]]
         if not flags:
             return batches
-        return batches.map(
+        return batches.map_columns(
             lambda table: table.with_columns(
                 {name: as_categories(table.columns[name]) for name in flags}
             )
@@ -125,9 +127,9 @@ def _text_reason(name: str, counts: LevelCounts) -> Reason | None:
     filled, distinct = counts.counts.sum(), counts.distinct
     unique = distinct == filled and (filled >= _LEAST_ID_ROWS or _ID_NAME.search(name))
     words = np.mean([len(level.split()) for level in counts.levels[:1000]] or [0])
-    if words >= 4 and (unique or distinct > max(50, filled / 10)):
+    if words >= 4 and (unique or distinct > np.clip(filled / 10, 50, MOST_LEVELS)):
         return "text"
-    return "id" if unique or distinct > max(50, filled / 2) else None
+    return "id" if unique or distinct > np.clip(filled / 2, 50, MOST_LEVELS) else None
 
 
 def _is_number_id(batches: Batches, name: str) -> bool:

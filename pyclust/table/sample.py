@@ -7,13 +7,16 @@ cpp/base/sample.hpp describes the method.
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from operator import add
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyclust import _core
-from pyclust.base.arrays import Flags, Floats
+from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.execution import workers
+from pyclust.base.per_batch import PerBatch
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table, stack
 from pyclust.table.distribution import Distribution
@@ -21,7 +24,12 @@ from pyclust.table.names import distinct_keys
 
 SAMPLE_SIZE = 4096
 _BUCKET_BITS = 18, 22
+_ROW_BITS = 40
 _STAGE = "Sampling rows"
+
+Hashes = NDArray[np.uint64]
+Counts = NDArray[np.uint32]
+Chosen = NDArray[np.void]  # the hash, key, row and copies of each
 
 
 @dataclass(frozen=True)
@@ -55,30 +63,53 @@ class Sample:
 
 
 def draw_sample(batches: Batches, size: int = SAMPLE_SIZE, random_state: int = 0) -> Sample:
-    hashes = [hash_rows(table) for table in batches]
-    total_rows = sum(map(len, hashes))
-    expected = _expected_copies(hashes) if total_rows > size else np.ones(1, np.uint32)
+    hashes, total_rows = batches.tables.derive(hash_rows).kept(), batches.rows
+    crowds = _Crowds.among(hashes, total_rows) if total_rows > size else _Crowds.none()
 
     # One row more than the size is kept, because its key sets every other row's chance.
-    def select(row_hashes: NDArray[np.uint64], copies: Floats) -> NDArray[np.void]:
+    def select(row_hashes: Hashes, copies: Floats) -> Chosen:
         return _core.select_rows(
-            row_hashes, copies, expected, size + 1, random_state, workers(_STAGE)
+            row_hashes, copies, crowds.expected(), size + 1, random_state, workers(_STAGE)
         )
 
-    per_batch = [select(each, np.empty(0)) for each in hashes]
-    table = stack([each.take(rows["row"]) for each, rows in zip(batches, per_batch, strict=True)])
-    pooled = np.concatenate(per_batch)
-    chosen = select(pooled["hash"], pooled["copies"])
+    def select_in_batch(row_hashes: Hashes, place: int) -> Chosen:
+        found = select(row_hashes, np.empty(0))
+        found["row"] += place << _ROW_BITS
+        return found
+
+    def merge(first: Chosen, second: Chosen) -> Chosen:
+        pooled = np.concatenate([first, second])
+        found = select(pooled["hash"], pooled["copies"])
+        found["row"] = pooled["row"][found["row"]]
+        return found
+
+    chosen = hashes.derive(select_in_batch, hashes.places).merged(merge)
+    hashes.discard()
     kept = chosen[:size]
     weights = copies = kept["copies"].copy()
     if len(chosen) > size:
-        odds = expected[kept["hash"] % np.uint64(len(expected))]
+        odds = crowds.expected()[kept["hash"] % np.uint64(crowds.buckets)]
         weights = copies / np.minimum(1, chosen["key"][size] * odds)
         weights *= total_rows / weights.sum()
-    return Sample(table.take(kept["row"]), weights, copies)
+    return Sample(_fetch(batches, kept["row"].copy()), weights, copies)
 
 
-def hash_rows(table: Table) -> NDArray[np.uint64]:
+def _fetch(batches: Batches, rows: Integers) -> Table:
+    """Each row is given by its batch's place and its own."""
+    if batches.tables.count == 1 and not batches.is_streamed:
+        return batches.whole().take(rows)
+    order = np.argsort(rows)
+    rising = rows[order]
+
+    def own_rows(table: Table, place: int) -> list[Table]:
+        first, end = rising.searchsorted([place << _ROW_BITS, (place + 1) << _ROW_BITS])
+        return [table.take(rising[first:end] - (place << _ROW_BITS))]
+
+    parts = batches.tables.derive(own_rows, batches.tables.places)
+    return stack(parts.merged(lambda first, second: [*first, *second])).take(np.argsort(order))
+
+
+def hash_rows(table: Table) -> Hashes:
     level_hashes = [
         [0, *map(_hash_text, distinct_keys(column.levels))] for column in table.categories.values()
     ]
@@ -89,18 +120,39 @@ def _hash_text(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
 
 
-def _expected_copies(hashes: list[NDArray[np.uint64]]) -> NDArray[np.uint32]:
-    """Per hash bucket, roughly how many copies its rows have."""
-    # With many rows to a bucket, piles of a few dozen would go unseen and get wild weights.
-    counts = np.zeros(
-        2 ** np.clip(sum(map(len, hashes)).bit_length() - 2, *_BUCKET_BITS), np.uint32
-    )
-    for each in hashes:
-        _core.count_buckets(each, counts, workers(_STAGE))
-    # Distinct rows fill the buckets unevenly by chance. Only a count far above that shows copies;
-    # heeding smaller ones would just make the weights uneven.
-    usual = int(np.median(counts[:1024]))
-    crowded = np.flatnonzero(counts > usual + 5 * int(np.sqrt(usual + 1)))
-    expected = np.ones_like(counts)
-    expected[crowded] = counts[crowded] - usual
-    return expected
+class _Crowds:
+    """The hash buckets with more rows than chance gives, and roughly how many copies those have."""
+
+    def __init__(self, buckets: int, crowded: Integers, copies: Counts) -> None:
+        self.buckets, self._crowded, self._copies = buckets, crowded, copies
+        self._expected: Counts | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.buckets, self._crowded, self._copies)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(1, np.empty(0, int), np.empty(0, np.uint32))
+
+    @classmethod
+    def among(cls, hashes: PerBatch[Hashes], rows: int) -> Self:
+        def count(counts: Counts, row_hashes: Hashes) -> Counts:
+            _core.count_buckets(row_hashes, counts, workers(_STAGE))
+            return counts
+
+        # With many rows to a bucket, piles of a few dozen would go unseen and get wild weights.
+        buckets = 2 ** int(np.clip(rows.bit_length() - 2, *_BUCKET_BITS))
+        counts: Counts = hashes.accumulated(lambda: np.zeros(buckets, np.uint32), count, add)
+        # Distinct rows fill the buckets unevenly by chance. Only a count far above that shows
+        # copies; heeding smaller ones would just make the weights uneven.
+        usual = int(np.median(counts[:1024]))
+        crowded = np.flatnonzero(counts > usual + 5 * int(np.sqrt(usual + 1)))
+        return cls(buckets, crowded, counts[crowded] - usual)
+
+    def expected(self) -> Counts:
+        """Per bucket."""
+        if self._expected is None:
+            expected = np.ones(self.buckets, np.uint32)
+            expected[self._crowded] = self._copies
+            self._expected = expected
+        return self._expected

@@ -1,21 +1,58 @@
-"""Writing tables as CSV that a spreadsheet opens safely."""
+"""Writing tables as Parquet, or as CSV that a spreadsheet opens safely."""
 
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import pyarrow.parquet
 
+from pyclust.base.per_batch import PerBatch
+
+_ROWS_OF_A_SHEET = 2**20
 # What a spreadsheet would run as a formula. A signed number is no formula.
 _FORMULA = r"^(\s*[=@]|[\t\r]|\s*[-+](.*[^\d\s.,()%-]|\d.*[-+]))"
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Text that looks like a formula gets a leading apostrophe, which keeps it text."""
+    pyarrow.csv.write_csv(_for_csv(frame), path)
+
+
+def write_rows(frames: PerBatch[pd.DataFrame], path: Path, suffix: str) -> None:
+    """One batch after another, as .csv or .parquet."""
+    is_csv = suffix == ".csv"
+    tables = iter(frames.derive(_for_csv if is_csv else _as_arrow))
+    first = next(tables)
+    # An id, which comes first, never repeats.
+    parquet = partial(pyarrow.parquet.ParquetWriter, use_dictionary=first.column_names[1:])
+    with (pyarrow.csv.CSVWriter if is_csv else parquet)(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def suffix_for(rows: int) -> str:
+    """A table is CSV for as long as a spreadsheet can open it."""
+    return ".csv" if rows < _ROWS_OF_A_SHEET else ".parquet"
+
+
+def _as_arrow(frame: pd.DataFrame) -> pa.Table:
+    """Batches have levels of their own, and so may need codes of different widths."""
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    types = [
+        pa.dictionary(pa.int32(), it.value_type) if pa.types.is_dictionary(it) else it
+        for it in table.schema.types
+    ]
+    return table.cast(pa.schema(zip(table.column_names, types, strict=True)))
+
+
+def _for_csv(frame: pd.DataFrame) -> pa.Table:
     table = pa.Table.from_pandas(frame, preserve_index=False)
     names = _defused(pa.array(table.column_names)).to_pylist()
-    pyarrow.csv.write_csv(pa.table([_defused(each) for each in table.columns], names=names), path)
+    return pa.table([_defused(each) for each in table.columns], names=names)
 
 
 def as_written(ids: pd.Series) -> pd.Series:

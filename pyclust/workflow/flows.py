@@ -9,6 +9,7 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 
+from pyclust.base.crew import Execution
 from pyclust.pipeline.rerun import RerunJob, RerunResult
 from pyclust.pipeline.result import RunResult
 from pyclust.pipeline.run import RunJob
@@ -16,6 +17,7 @@ from pyclust.pipeline.scoring import ScoreResult, ScoringJob
 from pyclust.pipeline.steps import Steps
 from pyclust.workflow import artifacts
 from pyclust.workflow.artifacts import named_after, progress_published
+from pyclust.workflow.dask_crew import crew_for
 from pyclust.workflow.server import await_record
 
 
@@ -29,7 +31,7 @@ def run_spec(spec: str, out: str | None = None, overrides: list[str] | None = No
         overrides: Changes to the spec, such as `algorithm.n_clusters=4` or `data.path=may.csv`.
     """
     job = RunJob(Path(spec), Path(out) if out else None, overrides or ())
-    with _as_tasks() as tasks:
+    with _as_tasks(job.execution) as tasks:
         result = job.do(tasks)
     artifacts.publish_run(result)
     return result
@@ -41,12 +43,12 @@ def score_file(run: str, data: str, out: str, overrides: list[str] | None = None
 
     Args:
         run: A run's folder, or a folder of runs for its newest.
-        data: The file.
+        data: The file, or a folder, pattern or URL.
         out: The CSV or Parquet file for the labels. The drift page is saved beside it.
         overrides: Such as `drift.limit=0.25` or `data.sheet=May`.
     """
-    job = ScoringJob(Path(run), Path(data), Path(out), overrides or ())
-    with _as_tasks() as tasks:
+    job = ScoringJob(Path(run), data, Path(out), overrides or ())
+    with _as_tasks(job.execution) as tasks:
         result = job.do(tasks)
     artifacts.publish_scores(result)
     result.require_within_limit()
@@ -61,18 +63,18 @@ def repeat_run(run: str, data: str | None = None) -> RerunResult:
         run: The run's folder.
         data: Its data, if that is no longer where it was.
     """
-    job = RerunJob(Path(run), Path(data) if data else None)
-    with _as_tasks() as tasks:
+    job = RerunJob(Path(run), data)
+    with _as_tasks(job.execution) as tasks:
         result = job.do(tasks)
     artifacts.publish_rerun(result)
     return result
 
 
 @contextmanager
-def _as_tasks() -> Iterator[Steps]:
+def _as_tasks(execution: Execution) -> Iterator[Steps]:
     tasks = _Tasks()
     try:
-        with progress_published():
+        with progress_published(), crew_for(execution):
             yield tasks
     finally:
         await_record(tasks.last)

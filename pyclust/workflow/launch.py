@@ -18,6 +18,7 @@ from pyclust.pipeline.scoring import ScoreResult, ScoringJob
 from pyclust.pipeline.steps import Steps
 from pyclust.spec.load import path_setting
 from pyclust.spec.model import LATEST
+from pyclust.workflow.dask_crew import crew_for
 from pyclust.workflow.privacy import switch_off_telemetry
 
 AnyPath = str | PathLike[str]
@@ -55,7 +56,8 @@ def run(
         overrides = [*overrides, path_setting("previous", Path(previous))]
     job = RunJob(Path(spec), Path(out) if out else None, overrides)
     if _is_direct(direct, server):
-        return job.do(Steps())
+        with crew_for(job.execution):
+            return job.do(Steps())
     with _flows(server) as flows:
         return flows.run_spec(str(spec), str(out) if out else None, list(overrides))
 
@@ -78,7 +80,7 @@ def score(
     run
         A run's folder, or a folder of runs for its newest.
     data
-        The file. For a DataFrame, use `pyclust.load(run).score`.
+        A file, folder, pattern or URL. For a DataFrame, use `pyclust.load(run).score`.
     out
         A .csv or .parquet file. It may replace earlier scores, but no other file.
     overrides
@@ -86,9 +88,10 @@ def score(
     direct, server
         As for `pyclust.run`.
     """
-    job = ScoringJob(Path(run), Path(data), Path(out), overrides)
+    job = ScoringJob(Path(run), str(data), Path(out), overrides)
     if _is_direct(direct, server):
-        result = job.do(Steps())
+        with crew_for(job.execution):
+            result = job.do(Steps())
         result.require_within_limit()
         return result
     with _flows(server) as flows:
@@ -109,9 +112,10 @@ def rerun(
     direct, server
         As for `pyclust.run`.
     """
-    job = RerunJob(Path(run), Path(data) if data else None)
+    job = RerunJob(Path(run), str(data) if data else None)
     if _is_direct(direct, server):
-        return job.do(Steps())
+        with crew_for(job.execution):
+            return job.do(Steps())
     with _flows(server) as flows:
         return flows.repeat_run(str(run), str(data) if data else None)
 

@@ -10,11 +10,10 @@ from structureless import FAMILIES
 from pyclust.evaluate.baseline import Baseline
 from pyclust.evaluate.drift import Shift, column_drifts
 from pyclust.report.drift_phrases import bin_names, main_change
-from pyclust.table.convert import from_frame
 
 
 def drifts(before, now):
-    return column_drifts(Baseline.of(batches_of(before), [len(before), 0], 0), from_frame(now))
+    return column_drifts(Baseline.of(batches_of(before), [len(before), 0], 0), batches_of(now))
 
 
 def drifted(before, now):

@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 
 import pyclust
+from pyclust.base.per_batch import PerBatch
 from pyclust.evaluate.overlap import best_jaccards
 from pyclust.evaluate.reference import Reference
 
@@ -21,7 +22,7 @@ def test_jaccard_by_hand():
 def test_known_classes_by_hand():
     labels = np.array([0, 0, 0, 1, 1, 2, -1, 0])
     classes = pd.Series(["a", "a", "b", "b", "b", "b", "a", None], name="kind")
-    measures = Reference.of(labels, classes).measures
+    measures = Reference.of("kind", PerBatch.held([labels]), PerBatch.held([classes])).measures
     assert measures["accuracy"] == pytest.approx(4 / 7)
     assert measures["purity"] == pytest.approx(5 / 7)
     assert measures["ari"] == metrics.adjusted_rand_score(classes[:7], labels[:7])

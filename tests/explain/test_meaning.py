@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import pyclust
+from pyclust.base.per_batch import PerBatch
 from pyclust.explain.facts import FactFinder
 from pyclust.explain.names import final_names, suggest_names
 from pyclust.explain.segment_sample import SegmentSample
@@ -27,8 +28,8 @@ ROLES = {"id": "id", "describe": ["churned"]}
 
 def finder_of(frame, labels):
     batches, labels = Batches([from_frame(frame)]), np.asarray(labels, np.int32)
-    segments = batches.summarise_groups([labels], labels.max() + 1)
-    sample = SegmentSample.draw(batches, [labels], segments)
+    segments = batches.summarise_groups(PerBatch.held([labels]), labels.max() + 1)
+    sample = SegmentSample.draw(batches, PerBatch.held([labels]), segments)
     return FactFinder(sample, Words(batches.summary, {}, None), list(frame))
 
 

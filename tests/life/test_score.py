@@ -19,6 +19,10 @@ def score(rows, run="run", **options):
     return pyclust.score(run, "new.csv", out="scores.csv", direct=True, **options)
 
 
+def scored(result):
+    return pd.read_csv(result.path).cluster.tolist()
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_training_file_gets_its_labels_in_any_form(run_of, table, method):
     run_of(table, "run", data=ROLES, algorithm={"method": method, "n_clusters": 3})
@@ -26,14 +30,14 @@ def test_the_training_file_gets_its_labels_in_any_form(run_of, table, method):
     assert Path("scores.csv").read_text() == Path("run/labels.csv").read_text()
     assert (result.warnings, result.drift.drifted.any()) == ([], False)
 
-    expected = result.labels.cluster.tolist()
+    expected = scored(result)
     shouted = table.assign(c0=table.c0.str.upper()).rename(columns=str.upper)
     for rows in (table.iloc[:, ::-1], shouted, table.drop(columns=["outcome", "junk", "key"])):
-        assert score(rows).labels.cluster.tolist() == expected
+        assert scored(score(rows)) == expected
         assert pyclust.load("run").score(rows).labels.cluster.tolist() == expected
     for row in (0, 450, 899):
         alone = score(table.iloc[[row]])
-        assert (alone.labels.cluster.tolist(), alone.warnings) == ([expected[row]], [])
+        assert (scored(alone), alone.warnings) == ([expected[row]], [])
 
 
 def test_cents_are_named_and_no_other_column(run_of, table, cli):
@@ -105,7 +109,7 @@ def test_no_other_file_is_replaced(run_of, table, cli, out, message):
 def test_a_folder_of_runs_stands_for_its_newest(run_of, table):
     for count in (2, 4, 3):
         run_of(table, data=ROLES, algorithm={"n_clusters": count})
-    assert score(table, "runs/test").labels.cluster.nunique() == 3
+    assert len(set(scored(score(table, "runs/test")))) == 3
 
 
 def test_the_sheet_that_the_run_read_is_scored(write_spec, table):
@@ -119,7 +123,7 @@ def test_the_sheet_that_the_run_read_is_scored(write_spec, table):
     other = pyclust.score(
         "run", "book.xlsx", out="a.csv", overrides=["data.sheet=Old"], direct=True
     )
-    assert len(other.labels) == 50
+    assert len(scored(other)) == 50
 
 
 def test_a_matrix_is_scored_by_its_segments_shares(write_spec, table):

@@ -109,7 +109,12 @@ def test_a_round_of_em_skips_blanks_and_is_exact_in_any_order(seed, columns):
     classes, coding = model.classes, model.coding
 
     def counts(*parts):
-        return classes.memberships_of(coding.view(part) for part in batches_of(*parts))
+        return (
+            batches_of(*parts)
+            .tables.derive(coding.view)
+            .derive(classes.memberships_of)
+            .merged(type(classes).plus)
+        )
 
     slots = coding.view(batches_of(table).whole()).to_arrays()[1]
     rows = (slots[:, :, None] == np.arange(coding.starts[-1])).sum(axis=1)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from pyclust.base.per_batch import PerBatch
 from pyclust.table.convert import from_array, from_frame
 from pyclust.table.summary import summarise
 
@@ -26,7 +27,7 @@ def test_groups_and_batches_equal_pandas(rows, groups, offset):
     labels = random.integers(-1, groups, rows)
     cuts = sorted(random.integers(0, rows, 2))
     summary = batches_of(frame.assign(x=frame.x + offset), cuts).summarise_groups(
-        np.split(labels, cuts), groups
+        PerBatch.held(np.split(labels, cuts)), groups
     )
 
     expected = frame.x.groupby(labels).agg(["count", "mean", "var", "max"]).reindex(range(groups))

@@ -8,11 +8,14 @@ from helpers import batches_of
 from scipy import stats
 
 from pyclust import TwoStep, check_assumptions
+from pyclust.base.per_batch import PerBatch
 from pyclust.methods.importance import column_importance
 
 
 def importance(table, labels):
-    return column_importance(batches_of(table).summarise_groups([labels], labels.max() + 1))
+    return column_importance(
+        batches_of(table).summarise_groups(PerBatch.held([labels]), labels.max() + 1)
+    )
 
 
 def test_importance_equals_scipys_tests():

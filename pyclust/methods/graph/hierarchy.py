@@ -45,15 +45,20 @@ class Hierarchy:
         return groups.pop()
 
 
-def stack_layers(layers: Iterable[Layer], min_size: int = 1) -> Hierarchy:
-    """From layers that nest, the outermost first. Smaller groups than `min_size` are left out."""
+def stack_layers(
+    layers: Iterable[Layer], min_size: int = 1, copies: Integers | None = None
+) -> Hierarchy:
+    """From layers that nest, the outermost first. Smaller groups than `min_size` are left out.
+
+    With `copies`, each row stands for so many.
+    """
     tables: list[pd.DataFrame] = []
     leaves, count = np.empty(0, np.int32), 0
     for scale, labels in layers:
         if not tables:
             leaves = np.full(len(labels), NO_GROUP, np.int32)
         shifted = np.maximum(labels + 1, 0)
-        sizes = np.bincount(shifted)
+        sizes = np.bincount(shifted, copies).astype(np.int64, copy=False)
         sizes[0] = 0
         kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= min_size)]
         ids, parents = np.full((2, len(sizes)), NO_GROUP, np.int32)

@@ -1,7 +1,5 @@
 """A latent class model: within a cluster, the columns are independent."""
 
-from collections.abc import Iterable
-from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -52,14 +50,10 @@ class Classes(Record):
             level_counts=np.vstack([self.level_counts, other.level_counts]),
         )
 
-    def memberships_of(self, views: Iterable[_core.CodedTable]) -> Self:
+    def memberships_of(self, view: _core.CodedTable) -> Self:
         """One round of EM: the counts of these rows under this model."""
-        mixture = self.mixture
-        counted = (
-            self.replace(**_core.count_memberships(view, mixture, workers("Refining on all rows")))
-            for view in views
-        )
-        return reduce(type(self).plus, counted)
+        stage = workers("Refining on all rows")
+        return self.replace(**_core.count_memberships(view, self.mixture, stage))
 
     def best(self, view: _core.CodedTable) -> Integers:
         return self.mixture.assign(view, np.zeros(self.size)).labels

@@ -45,7 +45,7 @@ class LevelCoding(Record):
             name: _as_levels(name, each, options) for name, each in sample.distributions.items()
         }
         transform = Transform(columns=numbers)
-        categorical = batches.map(lambda table: transform.apply(table)[0])
+        categorical = batches.map_columns(transform.with_columns) if numbers else batches
         counts = batches.summary.categories | categorical.select(list(numbers)).summary.categories
         counts = {
             name: counts[name] for name in sorted(counts, key=name_order) if counts[name].distinct
@@ -89,7 +89,7 @@ class LevelCoding(Record):
         return [*self.columns[name].levels, *[OTHER_LEVEL] * self.columns[name].has_pool]
 
     def binned(self, table: Table) -> Table:
-        return self.numbers.apply(table)[0].select(self.columns)
+        return self.numbers.with_columns(table).select(self.columns)
 
     def view(self, binned: Table, *, marks_unseen: bool = False) -> _core.CodedTable:
         """A blank gets the core's empty slot. So does an unseen level, unless it is marked by one

@@ -28,7 +28,7 @@ from pyclust.methods.mcdc.plain import Committee
 from pyclust.methods.mcdc.rare import find_groups
 from pyclust.methods.mcdc.search import Search
 from pyclust.methods.mcdc.settle import AllRows
-from pyclust.table.batches import Batches, group_sizes
+from pyclust.table.batches import Batches, group_sizes, joined
 from pyclust.table.sample import Sample, draw_sample
 
 _CROWDED_SHARE = 0.75  # of the seeds: with so many clusters left, more seeds might find more
@@ -89,15 +89,13 @@ class McdcMethod(McdcOptions):
         )
         return McdcClustering(
             model=self._with_thresholds(model, sample),
-            labels=relabel(
-                np.concatenate(clusters, dtype=np.int16, casting="same_kind"), model.labels
-            ),
+            labels=relabel(joined(clusters), model.labels),
             summary=summary.take(np.argsort(model.labels)),
             choice=self._explained(choice, classes.size, admitted.size),
             warnings=list(self._warnings(search, large.counts[admitted.size :])),
             facts=[*coding.facts(), *_facts(sample, admitted, model.levels)],
             shortage=self._shortage(search, classes.size),
-            finest_labels=np.concatenate(finest_clusters, dtype=np.int16, casting="same_kind"),
+            finest_labels=joined(finest_clusters).astype(np.int16),
             stages=_stages(search.ensemble, consensus),
         )
 

@@ -71,8 +71,8 @@ class McdcModel(Model):
         return self.levels.of(self.finest.best(self.coding.view(binned)))
 
     def with_rows(self, binned: Table) -> "McdcModel":
-        views = [self.coding.view(binned)]
-        classes, finest = (it.plus(it.memberships_of(views)) for it in (self.classes, self.finest))
+        view = self.coding.view(binned)
+        classes, finest = (it.plus(it.memberships_of(view)) for it in (self.classes, self.finest))
         return self.replace(classes=classes, finest=finest)
 
     def treatments(self, summary: Summary) -> dict[str, str]:

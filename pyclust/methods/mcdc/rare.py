@@ -13,6 +13,7 @@ from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.options import McdcOptions
 from pyclust.methods.mcdc.search import Search
 from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
 from pyclust.table.sample import draw_sample
 
 _LEAST_ROWS = 6
@@ -37,11 +38,11 @@ def find_groups(
         mixture = mixture.replace(level_shares=mixture.level_shares / coding.levels_per_slot)
         scores = mixture.assign(search.view, np.zeros(known.size), "best_scores").best_scores
         cutoffs = np.full(known.size, np.quantile(scores, _MISFIT_SHARE, method="lower"))
-        misfits = binned.map(
-            lambda table: table.take(
-                np.flatnonzero(mixture.assign(coding.view(table), cutoffs).outliers)
-            )
-        )
+
+        def misfits_in(table: Table) -> Table:
+            return table.take(np.flatnonzero(mixture.assign(coding.view(table), cutoffs).outliers))
+
+        misfits = Batches(binned.tables.derive(misfits_in).kept())
         if misfits.rows >= _LEAST_ROWS:
             quick = replace(
                 options,

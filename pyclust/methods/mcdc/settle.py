@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from pyclust.base.arrays import Integers
+from pyclust import _core
+from pyclust.base.per_batch import PerBatch
 from pyclust.methods.clustering import Culling
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.plain import Committee
-from pyclust.table.batches import Batches, group_sizes
+from pyclust.table.batches import Batches, Labels, group_sizes
 
 _ROUNDS_ON_ALL_ROWS = 2
 
@@ -21,12 +22,16 @@ class AllRows:
     is_sampled: bool
     culling: Culling
 
-    def settle(self, classes: Classes) -> tuple[Classes, list[Integers]]:
+    @property
+    def _views(self) -> PerBatch[_core.CodedTable]:
+        return self.binned.tables.derive(self.coding.view)
+
+    def settle(self, classes: Classes) -> tuple[Classes, Labels]:
         refined = classes
         for _ in range(_ROUNDS_ON_ALL_ROWS if self.is_sampled and classes.size > 1 else 0):
-            refined = refined.memberships_of(map(self.coding.view, self.binned))
+            refined = self._views.derive(refined.memberships_of).merged(Classes.plus)
         for each in (refined, classes):  # the rounds are dropped if they empty a cluster
-            clusters = [each.best(self.coding.view(table)) for table in self.binned]
+            clusters = self._views.derive(each.best).kept()
             if (sizes := group_sizes(clusters, each.size)).all():
                 break
         if len(kept := self.culling.survivors(sizes)) == each.size:
@@ -36,8 +41,10 @@ class AllRows:
 
     def settle_plain(
         self, committee: Committee, like: Classes
-    ) -> tuple[Committee, Classes, list[Integers]]:
-        clusters = [committee.best(self.coding.view(table), table.rows) for table in self.binned]
+    ) -> tuple[Committee, Classes, Labels]:
+        clusters = self._views.derive(
+            lambda view, table: committee.best(view, table.rows), self.binned.tables
+        ).kept()
         sizes = group_sizes(clusters, len(committee.modes))
         if len(kept := self.culling.survivors(sizes)) < len(sizes):
             return self.settle_plain(committee.take(kept), like)

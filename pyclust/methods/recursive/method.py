@@ -24,7 +24,7 @@ from pyclust.methods.rules.branch import Branch
 from pyclust.methods.rules.sample import RuleSample, usual_sample_rows, with_sizes
 from pyclust.methods.rules.tree import RuleTree
 from pyclust.prepare.preparation import Prepared, input_name
-from pyclust.table.batches import Batches, group_sizes
+from pyclust.table.batches import Batches, Labels, group_sizes, joined
 from pyclust.table.columns import Table
 from pyclust.table.joint_sample import draw_together
 from pyclust.table.names import require_names
@@ -86,12 +86,12 @@ class RecursiveMethod(RecursiveOptions):
             tree = _finished(root, sample, space, sizes)
             choice = grown.choice(len(root.leaves()), search.explained(root.for_core()))
 
-        labels = [tree.labels_of(each) for each in leaves]
+        labels = leaves.derive(tree.labels_of)
         model = RecursiveModel(tree=tree, measures=remarks.treatments(own_space, measures))
         fact = f"The rules were sought in a sample of {counted(table.rows, 'row')}."
         return RecursiveClustering(
             model,
-            np.concatenate(labels),
+            joined(labels),
             readable.summarise_groups(labels, model.n_clusters),
             choice,
             list(remarks.warnings(tree, choice, own_space, self)),
@@ -127,7 +127,7 @@ def _in_sample(least_rows: int, share: float) -> int:
 
 def _settle(
     root: Branch, sample: RuleSample, batches: Batches, least_rows: int, least_sampled: int
-) -> tuple[list[Integers], Integers]:
+) -> tuple[Labels, Integers]:
     """Rounds the thresholds, and removes any leaf that has too few of all rows.
 
     Returns each batch's nodes, and the rows per node.
@@ -136,7 +136,7 @@ def _settle(
     sample.round_thresholds(root, least_sampled, lambda branch: movable * len(branch.rows))
     while True:
         tree, places = sample.rule_tree(root), root.places()
-        leaves = [tree.leaves_of(table) for table in batches]
+        leaves = batches.tables.derive(tree.leaves_of).kept()
         sizes = group_sizes(leaves, len(places)).astype(np.int64)
         smallest = min(root.leaves(), key=lambda each: sizes[places[each]])
         if smallest is root or sizes[places[smallest]] >= least_rows:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyclust.base.arrays import Floats
+from pyclust.base.per_batch import PerBatch
 from pyclust.methods.clustering import NOISE, Assignment, Clustering, relabel
 from pyclust.methods.graph.edges import EdgeGraphs
 from pyclust.methods.graph.graphs import Graphs
@@ -81,7 +82,9 @@ class RoundTripMethod(RoundTripOptions):
             space = with_soft_steps(space, batches)
         method = self.for_rows(table.rows)
         result = method.cluster_points(space, self.neighborhoods(space.cloud(table)))
-        summary = Batches([table]).summarise_groups([result.labels], result.model.n_clusters)
+        summary = Batches([table]).summarise_groups(
+            PerBatch.held([result.labels]), result.model.n_clusters
+        )
         return replace(result, summary=summary)
 
     def cluster_subject(self, subject: Any) -> RoundTripClustering:

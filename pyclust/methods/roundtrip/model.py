@@ -107,6 +107,11 @@ class RoundTripModel(Model):
             lists.rows, lists.distances, self.reach, cloud.horizon, self.labels, own, stage
         )
 
+    def __getstate__(self) -> dict[Any, Any]:
+        """The index lives in the core, and is built again where it is needed."""
+        state = super().__getstate__()
+        return state | {"__dict__": {name: getattr(self, name) for name in type(self).model_fields}}
+
     @cached_property
     def _index(self) -> Index:
         points = self.sparse_points.matrix() if self.sparse_points else self.points

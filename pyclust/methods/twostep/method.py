@@ -14,7 +14,7 @@ from pyclust.methods.twostep.model import Fit, Labelled, TwoStepModel, label_tra
 from pyclust.methods.twostep.options import TwoStepOptions
 from pyclust.methods.twostep.refined import fit_refined
 from pyclust.methods.twostep.tree import Tree
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, joined
 from pyclust.table.summary import Summary
 
 
@@ -53,9 +53,9 @@ class TwoStepMethod(TwoStepOptions):
         while len(kept := self.culling.survivors(sizes)) < len(sizes):
             model, sizes = model.keep(kept), sizes[kept]
         model = model.ranked_by(sizes)
-        labels = [model.assign(table).labels for table in batches]
+        labels = model.labels_of(batches)
         summary = batches.summarise_groups(labels, model.n_clusters)
-        labelled = model, np.concatenate(labels), summary
+        labelled = model, joined(labels), summary
         return self._result(fit, labelled, self._dropped(batches, usable), tree)
 
     def _result(

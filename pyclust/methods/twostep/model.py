@@ -27,7 +27,7 @@ from pyclust.methods.twostep.clusters import ClusterFeatures
 from pyclust.methods.twostep.gaussians import Gaussians
 from pyclust.prepare.coding import Coding
 from pyclust.prepare.step import Scoring
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels, joined
 from pyclust.table.columns import Table
 from pyclust.table.summary import Summary
 
@@ -114,25 +114,25 @@ class Fit:
     warnings: list[str] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)
     shortage: str = "there are too few distinct rows."  # why a count could not be reached
-    best_clusters: list[Integers] | None = None  # per batch, if the fit has found them already
+    best_clusters: Labels | None = None  # if the fit has found them already
 
 
 Labelled = tuple[TwoStepModel, Integers, Summary]
 
 
 def label_training_rows(
-    model: TwoStepModel, batches: Batches, known: list[Integers] | None, culling: Culling
+    model: TwoStepModel, batches: Batches, known: Labels | None, culling: Culling
 ) -> Labelled:
     """Drops the clusters that win too few rows, and numbers the rest by size."""
-    labels = known or [model.assign(table).labels for table in batches]
+    labels = known or model.labels_of(batches)
     summary = batches.summarise_groups(labels, model.n_clusters)
     if not summary.rows.any():
         raise InputError("Every row counts as an outlier. Switch `outliers` off.")
     while len(kept := culling.survivors(summary.rows)) < model.n_clusters:
         model = model.keep(kept)
-        labels = [model.assign(table).labels for table in batches]
+        labels = model.labels_of(batches)
         summary = batches.summarise_groups(labels, model.n_clusters)
 
     model = model.ranked_by(summary.rows)
-    renumbered = np.concatenate([relabel(each, model.labels) for each in labels])
+    renumbered = relabel(joined(labels), model.labels)
     return model, renumbered, summary.take(np.argsort(model.labels))

@@ -8,6 +8,7 @@ with far fewer rows, parts it from every other cluster: a long tail or scattered
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -19,7 +20,8 @@ from pyclust.methods.twostep.body import Body
 from pyclust.methods.twostep.moat import Cloud, chance_of_moat, column_steps
 from pyclust.methods.twostep.search import Search, search_mixtures
 from pyclust.prepare.coding import CodedRows
-from pyclust.table.batches import Batches
+from pyclust.table.batches import Batches, Labels
+from pyclust.table.columns import Table
 from pyclust.table.sample import draw_sample
 
 # A misfit's log-density is this much lower than that of all but this share of the sample.
@@ -53,7 +55,7 @@ class RareGroup:
 
 def find_misfits(
     batches: Batches, body: Body, mixture: Mixture, random_state: int
-) -> tuple[list[Integers], Misfits]:
+) -> tuple[Labels, Misfits]:
     """Each batch's best clusters, and the rows that fit theirs very badly."""
     sample = mixture.assign(body.rows.view(), np.zeros(mixture.size), "best_scores")
     typical = np.full(mixture.size, np.median(sample.best_scores))
@@ -62,12 +64,15 @@ def find_misfits(
     shortfall = np.quantile(typical[sample.labels] - sample.best_scores, 1 - _MISFIT_TAIL)
     cutoffs = typical - shortfall - _MISFIT_MARGIN
 
-    labels, tables = [], []
-    for table in batches:
-        assignment = mixture.assign(body.coding.view(table), cutoffs)
-        labels.append(assignment.labels)
-        tables.append(table.take(np.flatnonzero(assignment.outliers)))
-    rows = body.coding.apply(draw_sample(Batches(tables), _MISFIT_SAMPLE, random_state))
+    coding = body.coding
+
+    def look_at(table: Table) -> tuple[Integers, Table]:
+        assignment = mixture.assign(coding.view(table), cutoffs)
+        return assignment.labels, table.take(np.flatnonzero(assignment.outliers))
+
+    found = batches.tables.derive(look_at).kept()
+    labels, misfits = found.derive(itemgetter(0)), Batches(found.derive(itemgetter(1)))
+    rows = coding.apply(draw_sample(misfits, _MISFIT_SAMPLE, random_state))
     return labels, Misfits(rows, body.rows.where(sample.best_scores >= cutoffs[sample.labels]))
 
 

@@ -1,6 +1,7 @@
 """Classic mode's first step: the CF-tree, which takes in one batch after another."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from pyclust.prepare.coding import Coding, NumberCoding
 from pyclust.prepare.impute import typical_value
 from pyclust.prepare.scale import unseen_deviation
 from pyclust.table.batches import Batches
+from pyclust.table.columns import Table
 from pyclust.table.sample import draw_sample
 from pyclust.table.summary import Moments, Summary
 
@@ -36,27 +38,27 @@ class Tree:
             noise = _recoded(before.noise, before.coding, coding)
         else:
             entries = noise = _no_features(coding)
-        tree = cls(summary, coding, entries, noise, (before or options).threshold)
+        start = cls(summary, coding, entries, noise, (before or options).threshold)
+        return batches.tables.accumulated(lambda: start, partial(cls._with_rows, options=options))
 
-        for table in batches:
-            limits = _core.TreeOptions(
-                branching=options.branching,
-                levels=options.levels,
-                most_entries=options.tree_entries,
-                threshold=tree.threshold,
-                noise_share=_NOISE_SHARE if options.outliers else 0,
-            )
-            entry_fields, noise_fields, threshold = _core.grow_tree(
-                coding.view(table),
-                tree.entries,
-                tree.noise,
-                options.distance == "euclidean",
-                limits,
-                workers("Growing the CF-tree"),
-            )
-            entries, noise = ClusterFeatures(**entry_fields), ClusterFeatures(**noise_fields)
-            tree = replace(tree, entries=entries, noise=noise, threshold=threshold)
-        return tree
+    def _with_rows(self, table: Table, options: TwoStepOptions) -> Self:
+        limits = _core.TreeOptions(
+            branching=options.branching,
+            levels=options.levels,
+            most_entries=options.tree_entries,
+            threshold=self.threshold,
+            noise_share=_NOISE_SHARE if options.outliers else 0,
+        )
+        entry_fields, noise_fields, threshold = _core.grow_tree(
+            self.coding.view(table),
+            self.entries,
+            self.noise,
+            options.distance == "euclidean",
+            limits,
+            workers("Growing the CF-tree"),
+        )
+        entries, noise = ClusterFeatures(**entry_fields), ClusterFeatures(**noise_fields)
+        return replace(self, entries=entries, noise=noise, threshold=threshold)
 
 
 def _fills(batches: Batches, options: TwoStepOptions, before: Tree | None) -> dict[str, float]:

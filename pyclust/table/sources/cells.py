@@ -16,6 +16,11 @@ from pyclust.table.cells.interpret import Clues, is_text
 from pyclust.table.convert import level_name
 
 
+class NoRowsError(InputError):
+    def __init__(self, message: str = "It has no rows.") -> None:
+        super().__init__(message)
+
+
 @dataclass
 class Cells:
     table: pa.Table

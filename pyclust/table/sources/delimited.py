@@ -23,7 +23,7 @@ from pyclust.table.cells.numbers import PlainNumbers
 from pyclust.table.names import name_key
 from pyclust.table.options import Decimal, ReadOptions, for_column
 from pyclust.table.request import Request
-from pyclust.table.sources.cells import Cells, without_empty_rows
+from pyclust.table.sources.cells import Cells, NoRowsError, without_empty_rows
 from pyclust.table.sources.layout import EDGE_ROWS, Layout, find_layout
 from pyclust.table.sources.rows import is_number
 from pyclust.table.sources.text import Text, blocks_of
@@ -100,7 +100,7 @@ def read_delimited(data: Text, options: ReadOptions, request: Request) -> Cells:
     start = head[min(layout.first_row - 1, len(head)) - 1][1] if layout.first_row > 1 else 0
     end = len(data) - sum(map(len, tail[len(tail) - layout.cut_rows :]))
     if start >= end:
-        raise InputError("It has no rows.")
+        raise NoRowsError
 
     parse = partial(_parse, pa.py_buffer(data)[start:end], len(layout.names), delimiter)
     numbers = _Fractions.among(

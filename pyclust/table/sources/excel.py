@@ -11,7 +11,7 @@ from pyclust.base.wording import quoted, suggestion
 from pyclust.table.convert import level_name
 from pyclust.table.options import ReadOptions
 from pyclust.table.request import Request
-from pyclust.table.sources.cells import Cells, column_of, without_empty_rows
+from pyclust.table.sources.cells import Cells, NoRowsError, column_of, without_empty_rows
 from pyclust.table.sources.layout import EDGE_ROWS, find_layout
 
 _COVER_ROWS = 10
@@ -42,7 +42,7 @@ def read_excel(path: Path, options: ReadOptions, request: Request) -> Cells:
     layout = find_layout(head, tail, options, request)
     body = rows[layout.first_row - 1 : len(rows) - layout.cut_rows]
     if not body:
-        raise InputError("It has no rows.")
+        raise NoRowsError
 
     columns = [
         column_of([None if cell == "" else cell for cell in cells])

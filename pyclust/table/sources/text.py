@@ -56,7 +56,11 @@ def read_utf8(path: Path, encoding: str | None, earlier: str | None = None) -> t
     else:
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    encoding = encoding or _guess_encoding(_telling_lines(data), earlier)
+    return to_utf8(data, encoding or guess_encoding(data, earlier))
+
+
+def to_utf8(data: Text, encoding: str | None) -> tuple[Text, str]:
+    encoding = encoding or guess_encoding(data)
     if encoding != "utf_8":
         try:
             data = str(data, encoding).encode()
@@ -82,7 +86,8 @@ def _telling_lines(data: Text) -> bytes:
     return b""
 
 
-def _guess_encoding(lines: bytes, earlier: str | None) -> str:
+def guess_encoding(data: Text, earlier: str | None = None) -> str:
+    lines = _telling_lines(data)
     candidates = _ENCODINGS if earlier in (None, *_ENCODINGS) else [*_ENCODINGS[:2], str(earlier)]
     # A table is no prose, so the library's limit on oddness is lifted. Only its ranking is used, in
     # which valid UTF-8 goes first: no other encoding gives that by chance.

@@ -21,14 +21,13 @@ from pyclust.table.sources.text import Text
 
 
 def read_parquet(path: Path) -> Cells:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        table = file.read()
-    # pandas saves a nameless index under such a name.
-    return Cells(
-        table.drop_columns(
-            [name for name in table.column_names if name.startswith("__index_level_")]
-        )
-    )
+    with pyarrow.parquet.ParquetFile(path, page_checksum_verification=True) as file:
+        return Cells(without_index(file.read()))
+
+
+def without_index(table: pa.Table) -> pa.Table:
+    """pandas saves a nameless index under such a name."""
+    return table.drop_columns([it for it in table.column_names if it.startswith("__index_level_")])
 
 
 def read_json_lines(data: Text) -> Cells:

@@ -1,0 +1,200 @@
+"""A Dask cluster as the crew. Workers get recipes, read their own partitions and send summaries.
+
+They never import Prefect, and results come straight from them, not through the scheduler.
+"""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+from pyclust.base.crew import Crew, Execution, in_order
+from pyclust.base.errors import InputError
+from pyclust.base.execution import report_progress, thread_count, using_threads
+from pyclust.base.version import __version__
+from pyclust.workflow.privacy import LOOPBACK, switch_off_telemetry
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SECONDS_TO_CONNECT = 5
+_SECONDS_WITHOUT_WORKERS = 60
+_MOST_USUAL_WORKERS = 8
+_MOST_BYTES_IN_A_TASK = 10**6
+_LEAST_TASKS_AHEAD = 16
+
+
+@contextmanager
+def crew_for(options: Execution) -> Iterator[Crew]:
+    with ExitStack() as stack:
+        crew = Crew(options)
+        if options.uses_dask:
+            crew = DaskCrew(options, stack.enter_context(_connected(options)))
+        yield stack.enter_context(crew.at_work())
+
+
+class DaskCrew(Crew):
+    is_remote = True
+
+    def __init__(self, options: Execution, client: Any) -> None:
+        super().__init__(options)
+        self._client = client
+
+    @property
+    def size(self) -> int:
+        return max(sum(self._client.nthreads().values()), 1)
+
+    def everywhere(self, tidy: Callable[[], None]) -> None:
+        tidy()
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(tidy, on_error="ignore")
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        import cloudpickle
+
+        recipe: Any = cloudpickle.dumps(work)
+        if len(recipe) > _MOST_BYTES_IN_A_TASK:  # a large sample, or a model that holds rows
+            recipe = self._client.scatter(recipe, direct=True, broadcast=True, hash=False)
+        tasks: list[Any] = []
+
+        def started() -> Iterator[_Task]:
+            workers = sorted(self._client.nthreads())
+            for place, item in enumerate(items):
+                # Each part of the table goes to the same worker in every pass, which has its copy.
+                home = workers[place * len(workers) // len(items) :][:1]
+                tasks[:] = [each for each in tasks if not each.done()]
+                task = self._client.submit(
+                    _do,
+                    recipe,
+                    pickle.dumps(item),
+                    workers=home or None,
+                    allow_other_workers=bool(home),
+                    pure=False,
+                )
+                tasks.append(task)
+                yield _Task(task, self._client)
+
+        try:
+            yield from in_order(started(), max(4 * self.size, _LEAST_TASKS_AHEAD))
+        finally:
+            if self._client.status == "running":
+                self._client.cancel(tasks)
+
+
+class _Task:
+    def __init__(self, future: Any, client: Any) -> None:
+        self._future, self._client = future, client
+
+    def result(self) -> Any:
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    outcome = pickle.loads(self._future.result(_SECONDS_TO_CONNECT))
+                    break
+                _require_workers(self._client)
+        except KilledWorker:
+            raise InputError(
+                "Several Dask workers died on the same task. If they ran out of memory, lower "
+                "execution.memory_mb, which makes the batches smaller."
+            ) from None
+        except (FutureCancelledError, OSError):
+            raise InputError("The connection to the Dask cluster was lost.") from None
+        if isinstance(outcome, _Mistake):
+            raise InputError(outcome.message)
+        return outcome
+
+
+class _Mistake:
+    """As a result, since Dask would log an error, whose message can quote cells."""
+
+    def __init__(self, message: str) -> None:
+        self.message = message
+
+
+def _do(recipe: bytes, item: bytes) -> bytes:
+    """On a worker. It has a task on each of its threads, so each task takes one core."""
+    import cloudpickle
+
+    try:
+        with using_threads(1):
+            return cloudpickle.dumps(pickle.loads(recipe)(pickle.loads(item)))
+    except InputError as error:
+        return cloudpickle.dumps(_Mistake(str(error)))
+
+
+@contextmanager
+def _connected(options: Execution) -> Iterator[Any]:
+    report_progress("Starting Dask")
+    switch_off_telemetry()
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise InputError(
+            "Dask needs prefect-dask. Install it with `pip install prefect-dask`, or with "
+            "`pip install '.[dask]'` in pyclust's folder."
+        ) from None
+    settings = {"direct_to_workers": True, "timeout": _SECONDS_TO_CONNECT}
+    if options.scheduler:
+        runner = DaskTaskRunner(address=options.scheduler, client_kwargs=settings)
+    else:
+        runner = DaskTaskRunner(
+            cluster_kwargs=_local_cluster(options), client_kwargs=settings | {"timeout": None}
+        )
+    runner.logger.setLevel(logging.CRITICAL)
+    with runner:
+        try:
+            client = runner.client
+        except (OSError, ValueError, RuntimeError) as error:
+            if not options.scheduler:
+                raise InputError(f"A local Dask cluster could not be started: {error}") from None
+            raise InputError(
+                f"No Dask scheduler answers at {options.scheduler} ({error}). Check "
+                "execution.scheduler, which should look like tcp://HOST:8786."
+            ) from None
+        _require_workers(client)
+        _require_same_version(client)
+        yield client
+
+
+def _local_cluster(options: Execution) -> dict[str, Any]:
+    workers = options.workers or min(thread_count(), _MOST_USUAL_WORKERS)
+    return {
+        "n_workers": workers,
+        "threads_per_worker": max(thread_count() // workers, 1),
+        # The pages of the scheduler and the workers would otherwise listen on every interface.
+        "host": LOOPBACK,
+        "dashboard_address": f"{LOOPBACK}:0",
+        "worker_dashboard_address": f"{LOOPBACK}:0",
+        "scheduler_kwargs": {"dashboard": False},
+        "dashboard": False,
+        "silence_logs": logging.CRITICAL,
+    }
+
+
+def _require_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
+    except TimeoutError:
+        raise InputError(
+            f"The Dask scheduler has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. Start "
+            "one with `dask worker ADDRESS`."
+        ) from None
+
+
+def _require_same_version(client: Any) -> None:
+    def installed() -> str:  # defined here, so that a worker needs no pyclust to answer
+        from importlib.metadata import version
+
+        return version("pyclust")
+
+    for worker, found in client.run(installed, on_error="return").items():
+        if found != __version__:
+            has = f"version {found}" if isinstance(found, str) else "none"
+            raise InputError(
+                f"Every Dask worker needs pyclust {__version__}, but {worker} has {has}."
+            )
