@@ -5,7 +5,6 @@ whatever their segment: the two alone could seem parted just because a third has
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy.linalg import orth
 from scipy.spatial.distance import cdist
 
 from pyclust.base.arrays import Flags, Floats, Integers
+from pyclust.base.lazy import cached_property
 from pyclust.methods.gaps.continuum import Continuum
 
 _FOLDS, _MOST_COLUMNS = 5, 64

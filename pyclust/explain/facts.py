@@ -7,12 +7,12 @@ statistic, so that numbers and categories are on one scale and extreme values co
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
+from pyclust.base.lazy import cached_property
 from pyclust.explain.profiles import frequent_levels, share_of
 from pyclust.explain.segment_sample import SegmentSample
 from pyclust.explain.words import Size, Words

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from pydantic import Field
 
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError
+from pyclust.base.lazy import cached_property
 from pyclust.base.options import expecting, option
 from pyclust.base.records import Record
 from pyclust.base.wording import counted

@@ -1,11 +1,11 @@
 """The step of a run that finds the segments, and what it gives each row."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from operator import add, attrgetter
 
 import numpy as np
 
+from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import counted
 from pyclust.methods.clustering import Assignment, Clustering, Method

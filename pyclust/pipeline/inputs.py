@@ -177,6 +177,8 @@ def column_report(
     def blanks(name: str) -> int | None:
         if source.stream and name in source.table.kinds:
             return int(source.table.summary.blanks(name)[0])
+        if source.stream and name in source.stream.blanks:
+            return source.stream.blanks[name]
         if name in source.frame:
             return int(source.frame[name].isna().sum())
         return int(shown.blanks(name)[0]) if name in prepared.shown.kinds else None

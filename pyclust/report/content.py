@@ -1,10 +1,11 @@
 """Everything that a report shows, as data."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import pandas as pd
 
+from pyclust.base.lazy import cached_property
 from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings

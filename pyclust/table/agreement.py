@@ -30,6 +30,7 @@ class Findings:
     levels: dict[str, Counter[str]] = field(default_factory=dict)
     too_varied: set[str] = field(default_factory=set)
     id_types: set[str] = field(default_factory=set)
+    blanks: Counter[str] = field(default_factory=Counter)  # of the id and the text columns
     options: list[ReadOptions] = field(default_factory=list)  # the distinct ones
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -52,6 +53,13 @@ class Findings:
                 name: {kind} if is_filled[name] else set() for name, kind in table.kinds.items()
             },
             levels=levels,
+            blanks=Counter(
+                {
+                    name: int(column.isna().sum())
+                    for name, column in reading.frame.items()
+                    if name not in table.numbers
+                }
+            ),
             options=[reading.options],
             notes=reading.notes,
             warnings=[f"{file}: {each}" for each in reading.warnings],
@@ -72,6 +80,7 @@ class Findings:
         for name in self.too_varied:
             self.levels.pop(name, None)
         self.id_types |= other.id_types
+        self.blanks.update(other.blanks)
         self.options += [each for each in other.options if each not in self.options]
         self.notes = _first_distinct([*self.notes, *other.notes])
         self.warnings = _first_distinct([*self.warnings, *other.warnings])

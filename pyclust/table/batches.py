@@ -2,7 +2,7 @@
 and applies that to each batch. A table in memory is the case of one batch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from operator import add, attrgetter
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
+from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PATTERN, PerBatch
 from pyclust.table.columns import Column, Kind, Table, stack
 from pyclust.table.summary import Summary, summarise

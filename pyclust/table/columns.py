@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Integers
+from pyclust.base.lazy import cached_property
 from pyclust.table.names import name_order
 
 Kind = Literal["number", "category", "date"]

@@ -42,6 +42,7 @@ class Stream:
     table: Batches
     ids: PerBatch[pd.Series]  # or the rows' numbers
     too_varied: list[str]  # text columns that are left out, as their levels would fill the memory
+    blanks: dict[str, int]  # of the id and the text columns
 
     def require(self, names: Collection[str]) -> None:
         if lacking := [name for name in self.too_varied if name in names]:
@@ -293,7 +294,8 @@ def _stream(
     loaded = PerBatch(len(places), loader, scratch=reader.scratch)
     table = Batches(loaded.derive(attrgetter("table")))
     table.rows = starts[-1]
-    return Stream(table, loaded.derive(attrgetter("ids")), sorted(findings.too_varied))
+    ids = loaded.derive(attrgetter("ids"))
+    return Stream(table, ids, sorted(findings.too_varied), findings.blanks)
 
 
 def _kinds(findings: Findings, request: Request) -> dict[str, Kind]:

@@ -116,7 +116,7 @@ def test_one_file_settles_the_doubts_of_another(first, second, expected):
         return header + "".join(f"\n{place},{it}" for place, it in enumerate(values.split("\n")))
 
     folder = folder_of(a=text("n,value", first), b=text("N,Value", second))
-    assert cells(pyclust.read_table(folder))["value"] == expected
+    assert cells(pyclust.read_table(folder).rename(columns=str.lower))["value"] == expected
 
 
 def test_hive_folders_give_columns_and_other_files_are_passed_over():

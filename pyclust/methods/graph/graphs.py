@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError, warn
 from pyclust.base.execution import workers
+from pyclust.base.lazy import cached_property
 
 Graph: TypeAlias = sparse.csr_array  # entry (i, j) is the weight of the edge from node i to node j
 

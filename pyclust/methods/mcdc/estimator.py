@@ -1,6 +1,5 @@
 """MCDC as a scikit-learn estimator."""
 
-from functools import cached_property
 from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
@@ -9,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import warn
 from pyclust.base.execution import using_threads
+from pyclust.base.lazy import cached_property
 from pyclust.methods.estimator import Clusterer
 from pyclust.methods.graph.hierarchy import Hierarchy
 from pyclust.methods.intake import Training

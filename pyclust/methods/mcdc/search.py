@@ -1,7 +1,6 @@
 """The search on a sample: competitions, their consensus, and latent class models from both."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats
 from pyclust.base.execution import workers
+from pyclust.base.lazy import cached_property
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.options import McdcOptions
