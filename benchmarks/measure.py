@@ -1,8 +1,11 @@
 """Timing, memory and printing."""
 
 import ctypes
+import os
 import re
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -35,6 +38,24 @@ def extra_megabytes(work: Callable[[], object]) -> float:
     before = megabytes("VmRSS")
     work()
     return megabytes("VmHWM") - before
+
+
+def whole_process(*arguments: str, folder: Path) -> tuple[float, float]:
+    """The seconds of a Python process, and its peak resident megabytes. Linux only."""
+    # A child's peak starts at its parent's, so a small process stands between.
+    between = (
+        "import resource, subprocess, sys; "
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    start = time.perf_counter()
+    kibibytes = subprocess.check_output(
+        [sys.executable, "-c", between, sys.executable, *arguments],
+        cwd=folder,
+        env={**os.environ, "PYCLUST_HOME": str(folder)},
+        stderr=subprocess.DEVNULL,
+    )
+    return time.perf_counter() - start, int(kibibytes) * 1024 / 10**6
 
 
 def print_header(*headings: str) -> None:

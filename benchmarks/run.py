@@ -17,6 +17,7 @@ import interfaces
 import neighbors
 import reading
 import scoring
+import streaming
 import trees
 
 import pyclust
@@ -36,6 +37,8 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "scoring": scoring.predictions,
     "reading": reading.sources,
     "interfaces": interfaces.whole_runs,
+    "streaming": streaming.beside_peers,
+    "streaming-growth": streaming.growth,
 }
 
 if __name__ == "__main__":

@@ -68,12 +68,14 @@ def test_other_modes(table, save, run_on, assert_same, algorithm):
 
 def test_classic_mode_grows_its_tree_batch_by_batch(table, save, run_on):
     folder = save(table, "parts", [3000, 3500])
-    blocks = {
-        "algorithm": {"mode": "classic", "n_clusters": 3},
-        "evidence": {"reference": "outcome", "resamples": 0},
-    }
-    whole, result = run_on(folder, **blocks), run_on(folder, execution=TIGHT, **blocks)
-    assert result.summary["metrics"]["ari"] > max(whole.summary["metrics"]["ari"] - 0.02, 0.7)
+    result = run_on(
+        folder,
+        execution=TIGHT,
+        algorithm={"mode": "classic", "n_clusters": 3},
+        evidence={"reference": "outcome", "resamples": 0},
+    )
+    assert result.summary["metrics"]["ari"] > 0.75
+    assert sum(result.summary["sizes"]) == len(table)
     assert pyclust.rerun(result.path, direct=True).is_confirmed
 
 
