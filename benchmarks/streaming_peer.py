@@ -27,7 +27,7 @@ def matrices(folder: Path) -> Iterator[NDArray[np.float32]]:
     levels = {name: first[name].cat.categories for name in first.drop(columns=list(numbers))}
     width = len(means) + sum(map(len, levels.values()))
     for file in files:
-        for batch in parquet.ParquetFile(file).iter_batches(BATCH_ROWS):
+        for batch in parquet.ParquetFile(file, pre_buffer=False).iter_batches(BATCH_ROWS):
             matrix, rows = np.zeros((len(batch), width), np.float32), np.arange(len(batch))
             for place, name in enumerate(numbers):
                 matrix[:, place] = (batch[name].to_numpy() - means[name]) / deviations[name]

@@ -169,6 +169,7 @@ def select_rows(
     copies: ArrayLike,
     expected_copies: _Buckets,
     size: int,
+    ceiling: float,
     seed: int,
     workers: Workers,
     /,

@@ -55,11 +55,14 @@ void hash_block(const TableView& table, const std::vector<std::vector<Hash>>& le
 // Keeps the distinct rows with the least keys, in memory for twice as many.
 class LeastKeys {
    public:
-    explicit LeastKeys(Index size)
-        : size_(size), places_(std::bit_ceil(static_cast<std::size_t>(4 * size)), vacant) {}
+    LeastKeys(Index size, double ceiling)
+        : size_(size),
+          ceiling_(ceiling),
+          places_(std::bit_ceil(static_cast<std::size_t>(4 * size)), vacant) {}
 
-    void offer(const SampledRow& row) {
-        if (row.key > ceiling_) return;
+    bool admits(double key) const { return key <= ceiling_; }
+
+    void add(const SampledRow& row) {
         Index& place = place_of(row.hash);
         if (place != vacant) {
             rows_[place].copies += row.copies;
@@ -99,7 +102,7 @@ class LeastKeys {
     }
 
     Index size_;
-    double ceiling_ = 1;
+    double ceiling_;
     std::vector<SampledRow> rows_;
     std::vector<Index> places_;
 };
@@ -131,19 +134,22 @@ void count_buckets(std::span<const Hash> hashes, std::span<std::uint32_t> bucket
 
 std::vector<SampledRow> select_rows(std::span<const Hash> hashes, std::span<const double> copies,
                                     std::span<const std::uint32_t> expected_copies, Index size,
-                                    Hash seed, Workers& workers) {
+                                    double ceiling, Hash seed, Workers& workers) {
     const Hash salt = scramble(seed + golden_ratio);
-    LeastKeys kept(std::clamp<Index>(std::ssize(hashes), 1, size));
+    LeastKeys kept(std::clamp<Index>(std::ssize(hashes), 1, size), ceiling);
+    const double most_expected = std::ranges::max(expected_copies);
     workers.expect_steps(std::ssize(hashes) / checkpoint_rows + 1);
     for (Index row = 0; row < std::ssize(hashes); ++row) {
         if (row % checkpoint_rows == 0) workers.checkpoint(1);
         const Hash hash = hashes[row];
         const auto draw = static_cast<std::int64_t>(scramble(hash ^ salt) >> 11);
         const double uniform = static_cast<double>(draw) * 0x1p-53;
-        kept.offer({.hash = hash,
-                    .key = uniform / expected_copies[hash & (expected_copies.size() - 1)],
-                    .row = row,
-                    .copies = copies.empty() ? 1 : copies[row]});
+        // The buckets do not fit in the cache, and most rows would lose in any of them.
+        if (!kept.admits(uniform / most_expected)) continue;
+        const double key = uniform / expected_copies[hash & (expected_copies.size() - 1)];
+        if (!kept.admits(key)) continue;
+        kept.add(
+            {.hash = hash, .key = key, .row = row, .copies = copies.empty() ? 1 : copies[row]});
     }
     return std::move(kept).sorted();
 }

@@ -32,9 +32,9 @@ struct SampledRow {
 };
 
 // The `size` distinct rows with the least keys, in key order. `copies` says how many rows each
-// hash stands for, and is empty if each stands for one.
+// hash stands for, and is empty if each stands for one. Keys above `ceiling` are passed over.
 std::vector<SampledRow> select_rows(std::span<const Hash> hashes, std::span<const double> copies,
                                     std::span<const std::uint32_t> expected_copies, Index size,
-                                    Hash seed, Workers& workers);
+                                    double ceiling, Hash seed, Workers& workers);
 
 }  // namespace pyclust

@@ -57,14 +57,17 @@ class TableSpecimen(Specimen):
     space: TableSpace
 
     @classmethod
-    def of(cls, method: Method, prepared: Prepared, clustering: Clustering, labels: Labels) -> Self:
+    def of(
+        cls, method: Method, prepared: Prepared, labels: Labels, clustering: Clustering, rows: int
+    ) -> Self:
+        """`prepared` may hold an excerpt of the `rows` that were clustered."""
         parts = [prepared.inputs, prepared.measured, prepared.shown]
         tables, drawn = draw_labelled(
             parts, labels, SAMPLE_ROWS, method.seed, _LEAST_ROWS_PER_SEGMENT
         )
         sampled = _with_tables(prepared, tables)
         space = getattr(clustering.model, "space", None) or common_space(sampled.measured)
-        return cls(method, drawn, _sizes(clustering, prepared.inputs.rows), sampled, space)
+        return cls(method, drawn, _sizes(clustering, rows), sampled, space)
 
     @property
     def as_read(self) -> Table:
@@ -134,10 +137,8 @@ def common_space(batches: Batches) -> TableSpace:
 
 
 def _with_tables(prepared: Prepared, tables: list[Table]) -> Prepared:
-    inputs, measured, shown = (Batches([table]) for table in tables)
-    return replace(
-        prepared, inputs=inputs, measured=measured, readable=inputs, shown=shown, rows=None
-    )
+    inputs, measured, shown = tables
+    return prepared.holding(inputs, measured, inputs, shown)
 
 
 def _sizes(clustering: Clustering, rows: int) -> Integers:

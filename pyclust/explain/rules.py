@@ -69,9 +69,18 @@ class Rules:
         return cls(tree, tables, True, 1, 1, [])
 
     @classmethod
-    def explaining(cls, batches: Batches, labels: Labels, options: RuleOptions, seed: int) -> Self:
+    def explaining(
+        cls,
+        batches: Batches,
+        labels: Labels,
+        options: RuleOptions,
+        seed: int,
+        excerpt: tuple[Batches, Labels] | None = None,
+    ) -> Self:
+        """The rules are sought in a sample, of the `excerpt` if there is one, and tried on all."""
         size = usual_sample_rows(len(batches.kinds))
-        [sample], sampled_labels = draw_labelled([batches], labels, size, seed, _LEAST_LABEL_ROWS)
+        rows, own = excerpt or (batches, labels)
+        [sample], sampled_labels = draw_labelled([rows], own, size, seed, _LEAST_LABEL_ROWS)
         tree = fit_rules(RuleSample.of(sample, batches.summary), sampled_labels, options)
 
         shape = len(tree.nodes), labels.derive(lambda it: it.max(initial=0)).merged(max) + 1 - NOISE

@@ -26,14 +26,14 @@ class SegmentSample:
     overall: Summary  # of all rows, assigned or not
 
     @classmethod
-    def draw(cls, batches: Batches, labels: Labels, segments: Summary) -> Self:
+    def draw(cls, batches: Batches, labels: Labels, segments: Summary, overall: Summary) -> Self:
         table = Table({}, 0)
         sampled: Integers = np.empty(0, np.int32)
         if width := len(batches.kinds):
             size = int(np.clip(_MOST_CELLS // width, _LEAST_ROWS, _MOST_ROWS))
             least = min(_LEAST_SEGMENT_ROWS, size // len(segments.rows))
             [table], sampled = draw_labelled([batches], labels, size, 0, least)
-        return cls(table, sampled, segments, batches.summary)
+        return cls(table, sampled, segments, overall)
 
     @property
     def is_whole(self) -> bool:

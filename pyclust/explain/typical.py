@@ -29,8 +29,17 @@ def nearest_the_middle(sample: SegmentSample, features: Features, count: int) ->
         distances = np.square(points - points.mean(axis=0)).sum(axis=1)
         wanted.append(pd.unique(hashes[members[np.argsort(distances, kind="stable")]])[:count])
     index, names = pd.Index(np.concatenate(wanted)), list(sample.table.columns)
-    # The sample does not know where its rows came from.
-    return lambda table, labels: index.get_indexer(_hashes(table.select(names), labels))
+    endings = np.zeros(2**16, bool)
+    endings[index.to_numpy().astype(np.uint16)] = True
+
+    def find(table: Table, labels: Integers) -> Integers:
+        """The sample does not know where its rows came from. A hash's last bits rule most out."""
+        own, places = _hashes(table.select(names), labels), np.full(table.rows, -1, np.int32)
+        likely = np.flatnonzero(endings.take(own.astype(np.uint16)))
+        places[likely] = index.get_indexer(own[likely])
+        return places
+
+    return find
 
 
 def most_central(centrality: Floats, labels: Integers, ids: pd.Series, count: int) -> RowFinder:

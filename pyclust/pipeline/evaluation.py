@@ -20,7 +20,7 @@ def gather_evidence(fit: Fit, steps: Steps) -> Evidence:
 def _specimen(fit: Fit) -> Specimen:
     if fit.source.subject is not None and isinstance(fit.clustering, RoundTripClustering):
         return PointSpecimen.of(fit.clustering)
-    return TableSpecimen.of(fit.method, fit.prepared, fit.clustering, fit.labels)
+    return TableSpecimen.of(fit.method, *fit.excerpt, fit.clustering, fit.prepared.inputs.rows)
 
 
 def _weigh(fit: Fit, specimen: Specimen, trials: list[Trial]) -> Evidence:

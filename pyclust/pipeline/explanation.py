@@ -26,7 +26,8 @@ def find_rules(fit: Fit) -> Rules:
     clustering, options = fit.clustering, fit.spec_file.spec.rules
     if isinstance(clustering, RecursiveClustering):
         return Rules.exact(clustering.model.tree, clustering.ranking)
-    return Rules.explaining(fit.prepared.readable, fit.labels, options, fit.method.seed)
+    excerpt = fit.excerpt.prepared.readable, fit.excerpt.labels
+    return Rules.explaining(fit.prepared.readable, fit.labels, options, fit.method.seed, excerpt)
 
 
 def explain(
@@ -49,7 +50,7 @@ def explain(
         nesting = Nesting.of(
             clustering, prepared.inputs, fit.labels, prepared.of_kept_rows(source.ids)
         )
-    shown = shown_columns(fit)
+    shown = shown_columns(fit, prepared)
     segments = shown.summarise_groups(fit.labels, model.n_clusters)
     meaning, suggested = find_meaning(fit, shown, segments, graph)
     roster, changes = _roster(fit, suggested, previous)

@@ -2,19 +2,29 @@
 
 from dataclasses import dataclass, replace
 from operator import add, attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import counted
+from pyclust.evaluate import specimen
 from pyclust.methods.clustering import Assignment, Clustering, Method
 from pyclust.methods.roundtrip.method import RoundTripMethod
+from pyclust.methods.rules.sample import usual_sample_rows
 from pyclust.pipeline.source import Source, most_rows_in_a_graph, settled_method
 from pyclust.prepare.preparation import Prepared
 from pyclust.spec.load import SpecFile
 from pyclust.table.batches import Batches, Labels
-from pyclust.table.joint_sample import draw_together
+from pyclust.table.joint_sample import draw_labelled, draw_together
+
+_LEAST_ROWS = 100  # of a segment, in the excerpt
+
+
+class Excerpt(NamedTuple):
+    prepared: Prepared
+    labels: Labels
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,17 @@ class Fit:
         return self._assignments.derive(
             lambda it, rows, table: it.spread(rows, table.rows), kept, self.source.table.tables
         )
+
+    @cached_property
+    def excerpt(self) -> Excerpt:
+        """Enough rows for the evidence, the rules and the meaning, which thus share one draw."""
+        prepared = self.prepared
+        size = max(specimen.SAMPLE_ROWS, usual_sample_rows(len(prepared.readable.kinds)))
+        parts = [prepared.inputs, prepared.measured, prepared.readable, prepared.shown]
+        if not prepared.inputs.is_streamed and prepared.inputs.rows <= size:
+            return Excerpt(prepared, self.labels)
+        tables, labels = draw_labelled(parts, self.labels, size, self.method.seed, _LEAST_ROWS)
+        return Excerpt(prepared.holding(*tables), PerBatch.held([labels]))
 
     @property
     def all_labels(self) -> Labels:

@@ -16,7 +16,7 @@ from pyclust.explain.typical import RowFinder, most_central, nearest_the_middle,
 from pyclust.explain.words import Words
 from pyclust.methods.importance import column_importance
 from pyclust.pipeline.fit import Fit
-from pyclust.prepare.preparation import input_name
+from pyclust.prepare.preparation import Prepared, input_name
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table
 from pyclust.table.roles import infer_roles
@@ -26,11 +26,11 @@ _MOST_INPUTS, _MOST_DESCRIBED = 200, 40
 _MOST_ID_LETTERS = 32
 
 
-def shown_columns(fit: Fit) -> Batches:
-    """A described column of 0 and 1 is a flag, as an input is."""
+def shown_columns(fit: Fit, rows: Prepared) -> Batches:
+    """Of all rows or the excerpt. A described column of 0 and 1 is a flag, as an input is."""
     shown, described = fit.prepared.shown, fit.prepared.described
     declared = fit.spec_file.spec.data.declared_kinds()
-    return infer_roles(shown.select(described), declared, needed=described).retype(shown)
+    return infer_roles(shown.select(described), declared, needed=described).retype(rows.shown)
 
 
 def find_meaning(
@@ -43,7 +43,9 @@ def find_meaning(
     inputs = [name for name in importance.index if name in prepared.readable.kinds][:_MOST_INPUTS]
     described = [name for name in importance.index if name in prepared.described][:_MOST_DESCRIBED]
     shown = shown.select([*inputs, *described])
-    sample, words = SegmentSample.draw(shown, labels, segments), _words(fit, shown)
+    excerpt = shown_columns(fit, fit.excerpt.prepared).select(list(shown.kinds))
+    sample = SegmentSample.draw(excerpt, fit.excerpt.labels, segments, shown.summary)
+    words = _words(fit, shown)
     features = Features.of(sample, inputs)
     # Nodes have no inputs, but the columns that describe them can name their segments.
     finder = FactFinder(sample, words, inputs or described)

@@ -71,6 +71,17 @@ class Prepared:
             return values
         return values.derive(lambda it, rows: it.iloc[rows].reset_index(drop=True), self.rows)
 
+    def holding(self, inputs: Table, measured: Table, readable: Table, shown: Table) -> "Prepared":
+        """With just these rows."""
+        return replace(
+            self,
+            inputs=Batches([inputs]),
+            measured=Batches([measured]),
+            readable=Batches([readable]),
+            shown=Batches([shown]),
+            rows=None,
+        )
+
     def for_rules(self) -> "Prepared":
         return replace(self, preparation=self.readable_preparation, inputs=self.readable)
 

@@ -24,6 +24,7 @@ class Batches:
     def __init__(self, tables: Sequence[Table] | PerBatch[Table]) -> None:
         self.tables = tables if isinstance(tables, PerBatch) else PerBatch.held(tables)
         self._wider: Batches | None = None  # which this is a selection from
+        self.samples: dict[tuple[int, int], Any] = {}  # that were drawn, by size and seed
 
     def __iter__(self) -> Iterator[Table]:
         return iter(self.tables)

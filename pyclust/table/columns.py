@@ -61,7 +61,7 @@ class Categories:
             return cls(codes, levels)
         code_of: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
         new_codes = np.array([*(code_of.get(name, -1) for name in names), -1], codes.dtype)
-        return cls(new_codes[codes], levels)
+        return cls(new_codes.take(codes), levels)
 
     @property
     def kind(self) -> Kind:
@@ -77,8 +77,10 @@ class Categories:
     def sorted(self) -> "Categories":
         """With the levels in alphabetical order."""
         order = sorted(range(len(self.levels)), key=self.levels.__getitem__)
+        if order == list(range(len(order))):
+            return self
         new_codes = np.append(np.argsort(order), -1).astype(self.codes.dtype)
-        return Categories(new_codes[self.codes], [self.levels[code] for code in order])
+        return Categories(new_codes.take(self.codes), [self.levels[code] for code in order])
 
 
 Column = Numbers | Categories

@@ -33,6 +33,7 @@ _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 _USUAL_PACKING = 4  # times smaller
 _CELL_BYTES = 8
+_BUFFER_BYTES = 2**20  # per column; without a buffer, a whole row group is read at once
 _LEAST_TEXT_BYTES = 2**16  # which hold the rows that show a file's layout
 
 
@@ -65,7 +66,8 @@ class Partition:
             rows = sum(file.metadata.row_group(each).num_rows for each in self.row_groups or ())
             parts = max(1, round(self.size / most_bytes))
             start = self.first_row
-            for batch in file.iter_batches(max(1, -(-rows // parts)), self.row_groups):
+            batch_rows = max(1, -(-rows // parts))
+            for batch in file.iter_batches(batch_rows, self.row_groups, use_threads=False):
                 cells = Cells(without_index(pa.table(batch)), {"format": "parquet"})
                 yield self._typed(cells, options, request, f"row {start + 1:,}" if start else "")
                 start += batch.num_rows
@@ -171,7 +173,9 @@ def _in_part(start: str) -> Iterator[None]:
 def _parquet_file(file: File) -> Iterator[Any]:
     with naming(file.location), reading_as("parquet"), file.open() as opened:
         source = opened if file.is_remote else file.location
-        yield pyarrow.parquet.ParquetFile(source, page_checksum_verification=True)
+        yield pyarrow.parquet.ParquetFile(
+            source, page_checksum_verification=True, pre_buffer=False, buffer_size=_BUFFER_BYTES
+        )
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from pyclust.table.names import distinct_keys
 SAMPLE_SIZE = 4096
 _BUCKET_BITS = 18, 22
 _ROW_BITS = 40
+_SPARE_ROWS = 100
 _STAGE = "Sampling rows"
 
 Hashes = NDArray[np.uint64]
@@ -63,13 +64,23 @@ class Sample:
 
 
 def draw_sample(batches: Batches, size: int = SAMPLE_SIZE, random_state: int = 0) -> Sample:
+    """The same draw from the same batches is made once."""
+    if (key := (size, random_state)) not in batches.samples:
+        batches.samples[key] = _draw(batches, size, random_state)
+    return batches.samples[key]
+
+
+def _draw(batches: Batches, size: int, random_state: int) -> Sample:
     hashes, total_rows = batches.tables.derive(hash_rows).kept(), batches.rows
     crowds = _Crowds.among(hashes, total_rows) if total_rows > size else _Crowds.none()
+
+    # Twice as many distinct rows as needed lie below this key, so most rows need no second look.
+    ceiling = min(1, 2 * (size + _SPARE_ROWS) / max(crowds.filled, 1))
 
     # One row more than the size is kept, because its key sets every other row's chance.
     def select(row_hashes: Hashes, copies: Floats) -> Chosen:
         return _core.select_rows(
-            row_hashes, copies, crowds.expected(), size + 1, random_state, workers(_STAGE)
+            row_hashes, copies, crowds.expected(), size + 1, ceiling, random_state, workers(_STAGE)
         )
 
     def select_in_batch(row_hashes: Hashes, place: int) -> Chosen:
@@ -123,16 +134,16 @@ def _hash_text(text: str) -> int:
 class _Crowds:
     """The hash buckets with more rows than chance gives, and roughly how many copies those have."""
 
-    def __init__(self, buckets: int, crowded: Integers, copies: Counts) -> None:
-        self.buckets, self._crowded, self._copies = buckets, crowded, copies
+    def __init__(self, buckets: int, filled: int, crowded: Integers, copies: Counts) -> None:
+        self.buckets, self.filled, self._crowded, self._copies = buckets, filled, crowded, copies
         self._expected: Counts | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.buckets, self._crowded, self._copies)
+        return type(self), (self.buckets, self.filled, self._crowded, self._copies)
 
     @classmethod
     def none(cls) -> Self:
-        return cls(1, np.empty(0, int), np.empty(0, np.uint32))
+        return cls(1, 0, np.empty(0, int), np.empty(0, np.uint32))
 
     @classmethod
     def among(cls, hashes: PerBatch[Hashes], rows: int) -> Self:
@@ -147,7 +158,7 @@ class _Crowds:
         # copies; heeding smaller ones would just make the weights uneven.
         usual = int(np.median(counts[:1024]))
         crowded = np.flatnonzero(counts > usual + 5 * int(np.sqrt(usual + 1)))
-        return cls(buckets, crowded, counts[crowded] - usual)
+        return cls(buckets, int(np.count_nonzero(counts)), crowded, counts[crowded] - usual)
 
     def expected(self) -> Counts:
         """Per bucket."""

@@ -11,7 +11,6 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -243,18 +242,20 @@ class _Loader:
     respellings: dict[str, dict[str, str | None]]
     id_type: str | None
 
-    def __call__(self, place: int) -> _Chunk:
+    def chunk(self, place: int) -> _Chunk:
         if place == PATTERN:
-            chunk, first_row = _Chunk(Table({}, 0), pd.Series([], name=self.reader.id_column)), 0
-        else:
-            chunk, first_row = self._load(self.places[place]), self.places[place].first_row
+            return _Chunk(Table({}, 0), pd.Series([], name=self.reader.id_column))
+        return self._load(self.places[place])
+
+    def table(self, chunk: _Chunk) -> Table:
         columns = {name: self._column(chunk.table, name) for name in self.kinds}
-        rows = chunk.table.rows
-        if chunk.ids is None or self.id_type is None:
-            ids = pd.Series(pd.RangeIndex(first_row + 1, first_row + rows + 1), name="row")
-        else:
-            ids = chunk.ids.astype(self.id_type)
-        return _Chunk(Table(columns, rows), ids)
+        return Table(columns, chunk.table.rows)
+
+    def ids(self, chunk: _Chunk, place: int) -> pd.Series:
+        if chunk.ids is not None and self.id_type is not None:
+            return chunk.ids.astype(self.id_type)
+        first = self.places[place].first_row + 1
+        return pd.Series(pd.RangeIndex(first, first + chunk.table.rows), name="row")
 
     def _load(self, place: _Place) -> _Chunk:
         scratch, key = self.reader.scratch, f"{self.reader.key}-{place.job[0]}-{place.chunk}"
@@ -291,10 +292,10 @@ def _stream(
     kinds = _kinds(findings, reader.request)
     id_types = findings.id_types if len(findings.id_types) < 2 else {"str"}
     loader = _Loader(reader, places, kinds, findings.respellings(), min(id_types, default=None))
-    loaded = PerBatch(len(places), loader, scratch=reader.scratch)
-    table = Batches(loaded.derive(attrgetter("table")))
+    loaded = PerBatch(len(places), loader.chunk, scratch=reader.scratch)
+    table = Batches(loaded.derive(loader.table))
     table.rows = starts[-1]
-    ids = loaded.derive(attrgetter("ids"))
+    ids = loaded.derive(loader.ids, loaded.places)
     return Stream(table, ids, sorted(findings.too_varied), findings.blanks)
 
 

@@ -1,8 +1,8 @@
 """Writing tables as Parquet, or as CSV that a spreadsheet opens safely."""
 
-from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -27,11 +27,23 @@ def write_rows(frames: PerBatch[pd.DataFrame], path: Path, suffix: str) -> None:
     is_csv = suffix == ".csv"
     tables = iter(frames.derive(_for_csv if is_csv else _as_arrow))
     first = next(tables)
-    # An id, which comes first, never repeats.
-    parquet = partial(pyarrow.parquet.ParquetWriter, use_dictionary=first.column_names[1:])
-    with (pyarrow.csv.CSVWriter if is_csv else parquet)(path, first.schema) as writer:
+    with (pyarrow.csv.CSVWriter if is_csv else _parquet_writer)(path, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema))
+
+
+def _parquet_writer(path: Path, schema: pa.Schema) -> Any:
+    """An id, which comes first, never repeats, but often counts up."""
+    ids, *others = schema.names
+    counts_up = pa.types.is_integer(schema.types[0])
+    return pyarrow.parquet.ParquetWriter(
+        path,
+        schema,
+        use_dictionary=others,
+        column_encoding={ids: "DELTA_BINARY_PACKED"} if counts_up else None,
+        write_statistics=schema.names[:2],
+        write_batch_size=2**16,
+    )
 
 
 def suffix_for(rows: int) -> str:

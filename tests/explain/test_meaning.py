@@ -29,7 +29,7 @@ ROLES = {"id": "id", "describe": ["churned"]}
 def finder_of(frame, labels):
     batches, labels = Batches([from_frame(frame)]), np.asarray(labels, np.int32)
     segments = batches.summarise_groups(PerBatch.held([labels]), labels.max() + 1)
-    sample = SegmentSample.draw(batches, PerBatch.held([labels]), segments)
+    sample = SegmentSample.draw(batches, PerBatch.held([labels]), segments, batches.summary)
     return FactFinder(sample, Words(batches.summary, {}, None), list(frame))
 
 

@@ -46,8 +46,9 @@ def to_levels(
     texts = [unicodedata.normalize("NFC", text) for text in spellings.texts.to_pylist()]
     keys = texts if case_sensitive else [level_key(text) for text in texts]
     variants: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    counts = spellings.counts if len(set(keys)) < len(keys) else np.ones(len(keys), int)
     for place in np.flatnonzero(~blank):
-        variants[keys[place]][texts[place]] += spellings.counts[place]
+        variants[keys[place]][texts[place]] += counts[place]
     commonest = {
         key: min(each, key=lambda text: (-each[text], text)) for key, each in variants.items()
     }

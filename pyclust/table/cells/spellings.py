@@ -48,9 +48,14 @@ class Spellings:
     def of(cls, cells: pa.ChunkedArray) -> Self:
         if pa.types.is_dictionary(cells.type):
             encoded = cells.combine_chunks()
-            texts = pa.concat_arrays([encoded.dictionary.cast(pa.string()), pa.array([""])])
-            codes = encoded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()
-            return cls(pc.utf8_trim(texts, _PADDING), codes)
+            texts, indices = encoded.dictionary.cast(pa.string()), encoded.indices
+            if indices.null_count:
+                indices = indices.cast(pa.int32()).fill_null(len(texts))
+                texts = pa.concat_arrays([texts, pa.array([""])])
+            signed = (
+                indices if pa.types.is_signed_integer(indices.type) else indices.cast(pa.int32())
+            )
+            return cls(pc.utf8_trim(texts, _PADDING), signed.to_numpy())
         cells = cells.fill_null("")
         if (
             len(cells[:MOST_LEVELS].unique()) == MOST_LEVELS
@@ -69,7 +74,7 @@ class Spellings:
         return flags(is_among(self.texts, spellings))
 
     def rows_with(self, chosen: Flags) -> int:
-        return int(self.counts[chosen].sum())
+        return int(self.counts[chosen].sum()) if chosen.any() else 0
 
     def example(self, chosen: Flags) -> str:
         return self._cell(int(np.argmax(chosen[self.codes])))
