@@ -14,8 +14,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 demo: build
 	$(BIN)/pyclust run specs/customers.yaml
 
+# Two processes share the cores, so OpenMP's idle threads must sleep and not spin.
 test: build $(VENV)/.extra-test
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: build $(VENV)/.extra-lint
 	$(BIN)/ruff check

@@ -170,6 +170,7 @@ def select_rows(
     expected_copies: _Buckets,
     size: int,
     ceiling: float,
+    most_expected: float,
     seed: int,
     workers: Workers,
     /,

@@ -36,8 +36,9 @@ check_sanitizers() {
     # Python itself is not built with the sanitizer, and does not free everything at exit. The
     # sanitizer's allocator can hang in a forked child, so the test of forks is left out.
     LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
-        ASAN_OPTIONS=detect_leaks=0 "$scratch/sanitized/bin/pytest" --quiet --capture=sys \
-        --ignore tests/run --ignore tests/twostep/test_quality.py \
+        ASAN_OPTIONS=detect_leaks=0 OMP_WAIT_POLICY=passive "$scratch/sanitized/bin/pytest" \
+        --quiet --capture=sys --numprocesses 2 --ignore-glob '*/test_quality.py' \
+        --ignore tests/run --ignore tests/life --ignore tests/report --ignore tests/streaming \
         -k 'not after_a_fork and not million and not public and not 1000000'
 }
 

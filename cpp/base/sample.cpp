@@ -134,10 +134,9 @@ void count_buckets(std::span<const Hash> hashes, std::span<std::uint32_t> bucket
 
 std::vector<SampledRow> select_rows(std::span<const Hash> hashes, std::span<const double> copies,
                                     std::span<const std::uint32_t> expected_copies, Index size,
-                                    double ceiling, Hash seed, Workers& workers) {
+                                    KeyBounds bounds, Hash seed, Workers& workers) {
     const Hash salt = scramble(seed + golden_ratio);
-    LeastKeys kept(std::clamp<Index>(std::ssize(hashes), 1, size), ceiling);
-    const double most_expected = std::ranges::max(expected_copies);
+    LeastKeys kept(std::clamp<Index>(std::ssize(hashes), 1, size), bounds.ceiling);
     workers.expect_steps(std::ssize(hashes) / checkpoint_rows + 1);
     for (Index row = 0; row < std::ssize(hashes); ++row) {
         if (row % checkpoint_rows == 0) workers.checkpoint(1);
@@ -145,7 +144,7 @@ std::vector<SampledRow> select_rows(std::span<const Hash> hashes, std::span<cons
         const auto draw = static_cast<std::int64_t>(scramble(hash ^ salt) >> 11);
         const double uniform = static_cast<double>(draw) * 0x1p-53;
         // The buckets do not fit in the cache, and most rows would lose in any of them.
-        if (!kept.admits(uniform / most_expected)) continue;
+        if (!kept.admits(uniform / bounds.most_expected)) continue;
         const double key = uniform / expected_copies[hash & (expected_copies.size() - 1)];
         if (!kept.admits(key)) continue;
         kept.add(

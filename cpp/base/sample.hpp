@@ -31,10 +31,16 @@ struct SampledRow {
     double copies;
 };
 
+// Bounds that let most rows be passed over quickly.
+struct KeyBounds {
+    double ceiling;        // no higher key is wanted
+    double most_expected;  // of the expected copies
+};
+
 // The `size` distinct rows with the least keys, in key order. `copies` says how many rows each
-// hash stands for, and is empty if each stands for one. Keys above `ceiling` are passed over.
+// hash stands for, and is empty if each stands for one.
 std::vector<SampledRow> select_rows(std::span<const Hash> hashes, std::span<const double> copies,
                                     std::span<const std::uint32_t> expected_copies, Index size,
-                                    double ceiling, Hash seed, Workers& workers);
+                                    KeyBounds bounds, Hash seed, Workers& workers);
 
 }  // namespace pyclust

@@ -144,12 +144,12 @@ void count_in_buckets(const Array<Hash>& hashes, Array<std::uint32_t> counts, Wo
 
 Array<SampledRow> select(const Array<Hash>& hashes, const Array<double>& copies,
                          const Array<std::uint32_t>& expected_copies, Index size, double ceiling,
-                         Hash seed, Workers& workers) {
+                         double most_expected, Hash seed, Workers& workers) {
     require_buckets(expected_copies);
     require(size > 0 && (copies.size() == hashes.size() || copies.size() == 0), "copies per hash");
     const auto rows = without_gil([&] {
         return select_rows(span_of(hashes), span_of(copies), span_of(expected_copies), size,
-                           ceiling, seed, workers);
+                           {.ceiling = ceiling, .most_expected = most_expected}, seed, workers);
     });
     return Array<SampledRow>(std::ssize(rows), rows.data());
 }

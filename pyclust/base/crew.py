@@ -1,16 +1,25 @@
 """Who works on the batches of a streamed table: threads of this process, or a Dask cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from itertools import islice
+from threading import Event
 from typing import Any, Protocol, Self, TypeVar
+from weakref import WeakSet
 
 from pydantic import Field
 
-from pyclust.base.execution import setting, thread_count, unwatched, using_threads
+from pyclust.base.execution import (
+    setting,
+    thread_count,
+    unwatched,
+    using_threads,
+    watching_progress,
+)
 from pyclust.base.options import Settings, Text
 from pyclust.base.scratch import Scratch
 
@@ -65,7 +74,7 @@ class Execution(Settings):
     @property
     def batch_bytes(self) -> int:
         """Larger batches are no faster."""
-        return min(self.memory_bytes // 64, 64 * _MEGABYTE)
+        return min(self.memory_bytes // 64, 32 * _MEGABYTE)
 
 
 class Crew:
@@ -75,6 +84,7 @@ class Crew:
 
     def __init__(self, options: Execution) -> None:
         self.options, self.scratch = options, Scratch.new(options.scratch)
+        self._passes: WeakSet[Generator[Any, None, None]] = WeakSet()
 
     @contextmanager
     def at_work(self) -> Iterator[Self]:
@@ -82,6 +92,8 @@ class Crew:
             with setting(_crew, self):
                 yield self
         finally:
+            for each in list(self._passes):  # one that an error has cut short would go on writing
+                each.close()
             self.everywhere(self.scratch.clear)
 
     @property
@@ -95,12 +107,15 @@ class Crew:
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """In the order of the items. Only a few results wait at a time."""
+        self._passes.add(results := self._results(work, items))
+        return results
+
+    def _results(
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Generator[Result, None, None]:
         at_once = max(min(self.size, len(items)), 1)
-        with using_threads(thread_count() // at_once), unwatched():
-            context = copy_context()
-        with pool_of(at_once) as pool:
-            started = (pool.submit(context.copy().run, work, item) for item in items)
-            yield from in_order(started, at_once + 1)
+        with pool_of(at_once) as start:
+            yield from in_order((start(work, item) for item in items), at_once + 1)
 
 
 _crew: ContextVar[Crew | None] = ContextVar("crew", default=None)
@@ -126,9 +141,20 @@ def in_order(started: Iterable[_Pending], ahead: int) -> Iterator[Any]:
 
 
 @contextmanager
-def pool_of(threads: int) -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(threads)
+def pool_of(threads: int) -> Iterator[Callable[..., Future[Any]]]:
+    """Gives a function that starts a task. The tasks divide the cores, and report no progress, as
+    their stages would only flicker. After an error or Ctrl-C they stop where they would report."""
+    pool, has_ended = ThreadPoolExecutor(threads), Event()
+
+    def stop_if_ended(stage: str, share_done: float) -> None:
+        if has_ended.is_set():
+            raise CancelledError
+
+    cores = max(thread_count() // threads, 1)
+    with using_threads(cores), unwatched(), watching_progress(stop_if_ended):
+        context = copy_context()
     try:
-        yield pool
-    finally:  # after an error or Ctrl-C, what has not started need not
+        yield lambda work, *given: pool.submit(partial(context.copy().run, work, *given))
+    finally:
+        has_ended.set()
         pool.shutdown(cancel_futures=True)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -12,8 +11,6 @@ from pyclust.base.execution import (
     report_progress,
     serial_linear_algebra,
     thread_count,
-    unwatched,
-    using_threads,
 )
 
 Arguments = ParamSpec("Arguments")
@@ -46,17 +43,11 @@ class Steps:
         if travel and crew.is_remote:
             at_once = min(len(works), crew.size)
             works = [partial(_by, crew, work) for work in works]
-        with (
-            self._timing(name),
-            serial_linear_algebra(),
-            using_threads(max(thread_count() // at_once, 1)),
-            pool_of(at_once) as pool,
-        ):
-            with unwatched():  # stages of many fits at once would only flicker
-                futures = [
-                    pool.submit(copy_context().run, self._do, name, f"{name} {number}", work)
-                    for number, work in enumerate(works, 1)
-                ]
+        with self._timing(name), serial_linear_algebra(), pool_of(at_once) as start:
+            futures = [
+                start(self._do, name, f"{name} {number}", work)
+                for number, work in enumerate(works, 1)
+            ]
             results = []
             for future in futures:
                 results.append(future.result())

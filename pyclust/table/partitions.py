@@ -51,8 +51,10 @@ class Partition:
     ) -> Iterator[Reading]:
         if self.row_groups is not None:
             return self._parquet(options, request, most_bytes)
-        if is_divisible(self.file, options) and self.size > max(most_bytes, _LEAST_TEXT_BYTES):
-            return self._text(options, request, max(most_bytes, _LEAST_TEXT_BYTES))
+        # Text takes several times its size while it is typed.
+        text_bytes = max(most_bytes // 3, _LEAST_TEXT_BYTES)
+        if is_divisible(self.file, options) and self.size > text_bytes:
+            return self._text(options, request, text_bytes)
         return self._whole(options, request)
 
     def _whole(self, options: ReadOptions, request: Request) -> Iterator[Reading]:

@@ -79,8 +79,9 @@ def _draw(batches: Batches, size: int, random_state: int) -> Sample:
 
     # One row more than the size is kept, because its key sets every other row's chance.
     def select(row_hashes: Hashes, copies: Floats) -> Chosen:
+        expected, bounds = crowds.expected(), (ceiling, crowds.most_copies)
         return _core.select_rows(
-            row_hashes, copies, crowds.expected(), size + 1, ceiling, random_state, workers(_STAGE)
+            row_hashes, copies, expected, size + 1, *bounds, random_state, workers(_STAGE)
         )
 
     def select_in_batch(row_hashes: Hashes, place: int) -> Chosen:
@@ -136,6 +137,7 @@ class _Crowds:
 
     def __init__(self, buckets: int, filled: int, crowded: Integers, copies: Counts) -> None:
         self.buckets, self.filled, self._crowded, self._copies = buckets, filled, crowded, copies
+        self.most_copies = int(copies.max(initial=1))
         self._expected: Counts | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:

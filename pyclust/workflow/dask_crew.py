@@ -5,7 +5,7 @@ They never import Prefect, and results come straight from them, not through the 
 
 import logging
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -51,7 +51,9 @@ class DaskCrew(Crew):
             with suppress(OSError):
                 self._client.run(tidy, on_error="ignore")
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def _results(
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Generator[Result, None, None]:
         import cloudpickle
 
         recipe: Any = cloudpickle.dumps(work)
@@ -142,9 +144,8 @@ def _connected(options: Execution) -> Iterator[Any]:
     if options.scheduler:
         runner = DaskTaskRunner(address=options.scheduler, client_kwargs=settings)
     else:
-        runner = DaskTaskRunner(
-            cluster_kwargs=_local_cluster(options), client_kwargs=settings | {"timeout": None}
-        )
+        settings["timeout"] = _SECONDS_WITHOUT_WORKERS
+        runner = DaskTaskRunner(cluster_kwargs=_local_cluster(options), client_kwargs=settings)
     runner.logger.setLevel(logging.CRITICAL)
     with runner:
         try:
@@ -171,7 +172,6 @@ def _local_cluster(options: Execution) -> dict[str, Any]:
         "dashboard_address": f"{LOOPBACK}:0",
         "worker_dashboard_address": f"{LOOPBACK}:0",
         "scheduler_kwargs": {"dashboard": False},
-        "dashboard": False,
         "silence_logs": logging.CRITICAL,
     }
 
