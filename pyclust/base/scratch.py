@@ -5,6 +5,7 @@ import pickle
 import shutil
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
@@ -16,6 +17,8 @@ from pyclust.base.errors import InputError
 from pyclust.base.home import home
 
 _ALIGNMENT = 64
+
+_cleared: set[str] = set()  # a Dask task that outlives its run must not bring its folder back
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Scratch:
     @contextmanager
     def writing(self, key: str) -> Iterator[Path]:
         """Two workers of one machine may write the same entry at once."""
+        if self.name in _cleared:
+            raise CancelledError
         try:
             if not self.folder.exists():
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -80,4 +85,6 @@ class Scratch:
             entry.unlink(missing_ok=True)
 
     def clear(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        _cleared.add(self.name)
+        for _ in range(2):  # a write that was under way may have added a file
+            shutil.rmtree(self.folder, ignore_errors=True)

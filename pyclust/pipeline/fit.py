@@ -133,8 +133,8 @@ def _on_a_sample(method: RoundTripMethod, inputs: Batches, most_rows: int) -> Cl
         method = replace(method, min_cluster_size=max(1, round(size * sample.rows / inputs.rows)))
     clustering = method.cluster(Batches([sample]))
     clustering.warnings.append(
-        f"Round-Trip kNN was fitted on a sample of {counted(sample.rows, 'row')}, as many as "
-        "execution.memory_mb holds, and then predicted all rows. Much smaller groups can be "
-        "missed, and there are no graph tables."
+        f"Round-Trip kNN was fitted on a sample of {counted(sample.rows, 'row')}, as the table is "
+        "too large for execution.memory_mb, and then predicted all rows. Much smaller groups can "
+        "be missed, and there are no graph tables."
     )
     return clustering

@@ -8,6 +8,7 @@ import pandas as pd
 from pyclust.base.arrays import Flags, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.per_batch import PerBatch
+from pyclust.base.wording import quoted
 from pyclust.evaluate.lineage import EarlierLabels, Lineage, likeliest_lineage
 from pyclust.evaluate.overlap import pair_counts
 from pyclust.methods.clustering import Assignment
@@ -54,10 +55,13 @@ def previous_run(spec_file: SpecFile) -> StoredRun | None:
 
 def pair_with(run: StoredRun, spec_file: SpecFile, source: Source) -> Previous:
     if source.stream:  # whose ids would not fit in memory
-        rows = source.stream
-        if not set(run.model.preparation.sources) <= set(rows.table.kinds):
-            rows = str(spec_file.source)  # type: ignore[assignment]
-        return Previous(run, [], run.model.assign(run.model.take_in(rows), "confidences"))
+        if lacking := [it for it in run.model.preparation.sources if it not in source.table.kinds]:
+            raise InputError(
+                f"The segments of {run.path} cannot be carried over. A streamed table is paired by "
+                f"that run's model, which needs {quoted(lacking)}. To read a column without "
+                "clustering on it, list it under data.describe."
+            )
+        return Previous(run, [], run.model.assign(run.model.take_in(source.stream), "confidences"))
     if run.manifest.is_about(source) and len(run.labels) == source.rows:
         return Previous(run, [by_position(run)])
     known = by_ids(run, as_written(source.ids.only)) if source.id_column else None

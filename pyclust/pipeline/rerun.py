@@ -49,7 +49,8 @@ class RerunJob:
 
     @property
     def execution(self) -> Execution:
-        return self._spec_file.spec.execution
+        """On this machine: the run's cluster may be gone, and a record must reach for no host."""
+        return self._spec_file.spec.execution.model_copy(update={"dask": False, "scheduler": None})
 
     def do(self, steps: Steps) -> RerunResult:
         manifest, spec_file = self._run.manifest, self._spec_file

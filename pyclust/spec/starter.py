@@ -99,7 +99,7 @@ def _table_fields(
 
     given = options.model_dump(exclude_unset=True)
     lines = [
-        *_role_lines(roles),
+        *_role_lines(roles, is_all=is_all),
         *_input_lines(batches, roles, reading),
         *_reading_lines(reading, given),
     ]
@@ -118,9 +118,11 @@ def relative_path(target: Path | Files, folder: Path) -> str:
     return Path(os.path.relpath(Path(str(target)).resolve(), folder.resolve())).as_posix()
 
 
-def _role_lines(roles: Roles) -> Iterator[str]:
+def _role_lines(roles: Roles, *, is_all: bool) -> Iterator[str]:
     row_id = next((name for name, reason in roles.set_aside.items() if reason == "id"), None)
     ignored = {name: reason for name, reason in roles.ignorable().items() if name != row_id}
+    if not is_all:  # a column that is constant so far may vary later, so the run decides
+        ignored = {}
     yield f"id: {inline(row_id)}" if row_id else "# id: the column that names each row"
     yield "describe: []  # outcomes such as churn belong here: profiled, but never clustered on"
     yield "ignore:" if ignored else "ignore: []"

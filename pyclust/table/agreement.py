@@ -1,22 +1,64 @@
-"""What the parts of a table turned out to hold, and how all of them must be read to agree."""
+"""What the parts of a table turned out to hold, and where they disagree."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pyclust.base.errors import InputError
 from pyclust.base.wording import quoted
-from pyclust.table.cells.survey import Wanted
+from pyclust.table.cells.dates import order_of
 from pyclust.table.columns import Kind, Table
-from pyclust.table.names import find_levels, level_key, name_key
-from pyclust.table.options import ReadOptions, for_column
+from pyclust.table.names import level_key, name_key
+from pyclust.table.options import CellOptions, ReadOptions, for_column
 from pyclust.table.read import Reading
-from pyclust.table.request import Request
 from pyclust.table.summary import summarise
 
 _MOST_MESSAGES = 20
 _LAYOUT = ("format", "encoding", "delimiter", "sheet", "header_row", "first_row", "footer_rows")
+_DATE_PATTERNS = {"day_first": "%d/%m/%Y", "month_first": "%m/%d/%Y"}  # only their order counts
+_DECIMAL_SIGNS, _DATE_ORDERS = {".", ","}, set(_DATE_PATTERNS)
+
+
+@dataclass
+class ColumnFindings:
+    kinds: set[Kind] = field(default_factory=set)  # of the parts in which it is not all blank
+    has_blank_part: bool = False
+    has_strays: bool = False
+    blank_codes: set[tuple[Any, ...]] = field(default_factory=set)  # each part's
+    # Decimal signs and orders of day and month.
+    shown: set[str] = field(default_factory=set)
+    assumed: set[str] = field(default_factory=set)
+    date_formats: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, name: str, reading: Reading, kind: Kind, *, is_filled: bool) -> Self:
+        options = reading.options
+        date_format = for_column(options.date_formats, name)
+        found = order_of(date_format) if date_format else reading.doubts.decimals.get(name)
+        style = {found} if found else set()
+        is_assumed = name in reading.doubts.assumed
+        return cls(
+            kinds={kind} if is_filled else set(),
+            has_blank_part=not is_filled,
+            has_strays=name in reading.doubts.with_strays,
+            blank_codes={tuple(for_column(options.missing, name) or ())},
+            shown=set() if is_assumed else style,
+            assumed=style if is_assumed else set(),
+            date_formats={date_format} - {None},
+        )
+
+    def add(self, other: "ColumnFindings") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) | value)
+
+    @property
+    def is_disputed(self) -> bool:
+        """Only all its cells together can tell. A part with nothing but `NA` looks blank."""
+        may_hide_a_level = self.has_blank_part and "category" in self.kinds
+        return (
+            len(self.kinds) > 1 or len(self.blank_codes) > 1 or self.has_strays or may_hide_a_level
+        )
 
 
 @dataclass
@@ -24,55 +66,48 @@ class Findings:
     """Its size does not grow with the rows."""
 
     file: str = ""  # the first
-    columns: list[str] = field(default_factory=list)  # as the first file spells them
+    names: list[str] = field(default_factory=list)  # of all columns, as the first file spells them
+    parts: int = 0
     is_respelt: bool = False  # in another
-    kinds: dict[str, set[Kind]] = field(default_factory=dict)  # none while a column is blank
+    columns: defaultdict[str, ColumnFindings] = field(
+        default_factory=lambda: defaultdict(ColumnFindings)
+    )
     levels: dict[str, Counter[str]] = field(default_factory=dict)
     too_varied: set[str] = field(default_factory=set)
     id_types: set[str] = field(default_factory=set)
     blanks: Counter[str] = field(default_factory=Counter)  # of the id and the text columns
+    uses_na: bool = False
     options: list[ReadOptions] = field(default_factory=list)  # the distinct ones
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, file: str, reading: Reading, table: Table) -> Self:
-        summary = summarise(table.select(table.categories))
-        levels = {
-            name: +Counter(dict(zip(each.levels, each.counts[0].astype(int).tolist(), strict=True)))
-            for name, each in summary.categories.items()
-        }
-        is_filled = {
-            name: bool(levels[name]) if name in levels else not column.blanks.all()
-            for name, column in table.columns.items()
-        }
-        return cls(
-            file=file,
-            columns=reading.columns,
-            kinds={
-                name: {kind} if is_filled[name] else set() for name, kind in table.kinds.items()
-            },
-            levels=levels,
-            blanks=Counter(
-                {
-                    name: int(column.isna().sum())
-                    for name, column in reading.frame.items()
-                    if name not in table.numbers
-                }
-            ),
-            options=[reading.options],
-            notes=reading.notes,
-            warnings=[f"{file}: {each}" for each in reading.warnings],
+        found = cls(
+            file, reading.columns, parts=1, uses_na=reading.doubts.uses_na, notes=reading.notes
         )
+        found.options = [reading.options]
+        found.warnings = [f"{file}: {each}" for each in reading.warnings]
+        for name, each in summarise(table.select(table.categories)).categories.items():
+            counts = zip(each.levels, each.counts[0].astype(int).tolist(), strict=True)
+            found.levels[name] = +Counter(dict(counts))
+        for name, column in table.columns.items():
+            is_filled = not column.blanks.all()
+            found.columns[name] = ColumnFindings.of(name, reading, column.kind, is_filled=is_filled)
+        for name in set(reading.frame) - set(table.numbers):
+            found.blanks[name] = int(reading.frame[name].isna().sum())
+        return found
 
-    def add(self, other: "Findings", most_levels: float) -> None:
-        if not other.columns:
+    def add(self, other: "Findings", most_levels: float, *, is_same_file: bool = False) -> None:
+        if not other.names:
             return
-        self.file, self.columns = self.file or other.file, self.columns or other.columns
-        self._require_same_columns(other)
-        self.is_respelt |= other.is_respelt or set(other.columns) != set(self.columns)
-        for name, kinds in other.kinds.items():
-            self.kinds.setdefault(name, set()).update(kinds)
+        if is_same_file or not self.names:  # in JSON Lines, a key may first appear at any row
+            self.file, self.names = other.file, list(dict.fromkeys([*self.names, *other.names]))
+        else:
+            self._require_same_columns(other)
+            self.is_respelt |= set(other.names) != set(self.names)
+        for name, column in other.columns.items():
+            self.columns[name].add(column)
         for name, counts in other.levels.items():
             self.levels.setdefault(name, Counter()).update(counts)
         self.too_varied |= other.too_varied
@@ -81,94 +116,93 @@ class Findings:
             self.levels.pop(name, None)
         self.id_types |= other.id_types
         self.blanks.update(other.blanks)
+        self.parts += other.parts
+        self.uses_na |= other.uses_na
         self.options += [each for each in other.options if each not in self.options]
         self.notes = _first_distinct([*self.notes, *other.notes])
         self.warnings = _first_distinct([*self.warnings, *other.warnings])
 
     @property
-    def is_agreed(self) -> bool:
-        options = self.agreed_options()
-        has_other_sign = any(
-            for_column(each.decimal, name) not in (None, for_column(options.decimal, name))
-            for each in self.options
-            for name in self.kinds
-        )
-        has_mixed_kinds = any(len(kinds) > 1 for kinds in self.kinds.values())
-        return not (self.is_respelt or has_other_sign or has_mixed_kinds)
+    def disputed(self) -> list[str]:
+        return [name for name, each in self.columns.items() if each.is_disputed]
 
-    def agreed_request(self, request: Request) -> Request:
-        """For a second reading, in which what one part shows settles the doubts of the others."""
-        kinds: dict[str, Wanted] = {
-            name: self._agreed_kind(name) for name, each in self.kinds.items() if len(each) > 1
-        }
-        footer = min(each.footer_rows or 0 for each in self.options)
-        stored = self.agreed_options().model_copy(update={"footer_rows": footer})
-        return replace(
-            request,
-            kinds={**kinds, **request.kinds},
-            names=[*request.names, *self.columns],
-            stored=request.stored or stored,
+    @property
+    def has_rare_footers(self) -> bool:
+        """A last row that only some files drop as a note may well be data."""
+        return len({bool(each.footer_rows) for each in self.options}) > 1
+
+    @property
+    def has_wrong_assumptions(self) -> bool:
+        return any(
+            shown and each.assumed & styles and each.assumed != shown
+            for name, each in self.columns.items()
+            for styles in (_DECIMAL_SIGNS, _DATE_ORDERS)
+            for shown in [self._shown(name, styles)]
         )
+
+    def fallbacks(self, stored: CellOptions) -> CellOptions:
+        """The formats for a part that shows none: those that the other parts agree on. Only where
+        they show nothing at all do a model's stored ones count."""
+        signs, dates = {}, {}
+        for name in self.columns:
+            shown_signs, orders = (self._shown(name, it) for it in (_DECIMAL_SIGNS, _DATE_ORDERS))
+            signs[name] = _only(shown_signs) if shown_signs else for_column(stored.decimal, name)
+            pattern = _DATE_PATTERNS.get(_only(orders))
+            dates[name] = pattern if orders else for_column(stored.date_formats, name)
+        return CellOptions(decimal=_filled(signs) or None, date_formats=_filled(dates))
 
     def agreed_options(self) -> ReadOptions:
-        """What differs from file to file is left open. A decimal comma is never a mere guess."""
-        values: dict[str, Any] = {}
-        for name in _LAYOUT:
-            found = {getattr(each, name) for each in self.options}
-            values[name] = found.pop() if len(found) == 1 else None
-        signs = {name: self._settings("decimal", name) for name in self.kinds}
-        codes = {name: self._settings("missing", name) for name in self.kinds}
-        formats = {name: self._settings("date_formats", name) for name in self.kinds}
+        """What differs from file to file is left open."""
+        layout = {name: _only({getattr(each, name) for each in self.options}) for name in _LAYOUT}
+        signs, formats, codes = {}, {}, {}
+        for name, each in self.columns.items():
+            signs[name] = _only((each.shown | each.assumed) & _DECIMAL_SIGNS)
+            if not signs[name] and each.kinds == {"number"}:  # whole numbers take the table's
+                signs[name] = _only(self._shown(name, _DECIMAL_SIGNS))
+            formats[name] = _only(each.date_formats)
+            codes[name] = list(_only(each.blank_codes) or ())
         return ReadOptions(
-            **values,
-            decimal={name: min(each) for name, each in signs.items() if each} or None,
-            date_formats={name: each[0] for name, each in formats.items() if each},
-            missing={
-                name: list(dict.fromkeys(code for each in lists for code in each))
-                for name, lists in codes.items()
-                if lists
-            }
-            or [],
+            **layout,
+            decimal=_filled(signs) or None,
+            date_formats=_filled(formats),
+            missing=_filled(codes) or [],
             case_sensitive=self.options[0].case_sensitive,
         )
 
-    def respellings(self) -> dict[str, dict[str, str | None]]:
-        """Per column, the levels that other parts spell otherwise, or take for blank."""
-        options, found = self.agreed_options(), {}
+    def respellings(self) -> dict[str, dict[str, str]]:
+        """Per column, the levels that other parts spell otherwise."""
+        kept_apart, found = dict.fromkeys(self.options[0].case_sensitive, True), {}
         for name, counts in self.levels.items():
             levels = sorted(counts, key=lambda level: (-counts[level], level))
-            is_kept_apart = for_column(dict.fromkeys(options.case_sensitive, True), name)
-            key = str if is_kept_apart else level_key
+            key = str if for_column(kept_apart, name) else level_key
             commonest = {key(level): level for level in reversed(levels)}
-            changes: dict[str, str | None] = {it: commonest[key(it)] for it in levels}
-            for place in find_levels(map(str, for_column(options.missing, name) or []), levels):
-                if place is not None:
-                    changes[levels[place]] = None
-            found[name] = {old: new for old, new in changes.items() if old != new}
-        return {name: changes for name, changes in found.items() if changes}
+            found[name] = {it: commonest[key(it)] for it in levels if commonest[key(it)] != it}
+        return _filled(found)
 
-    def _settings(self, setting: str, column: str) -> list[Any]:
-        return [it for each in self.options if (it := for_column(getattr(each, setting), column))]
-
-    def _agreed_kind(self, name: str) -> Kind:
-        """Codes such as 01067 are text wherever a zero leads. Other text is a stray among numbers
-        or dates, which the second reading reports or refuses."""
-        kinds = self.kinds[name]
-        if "category" in kinds and all(map(str.isdecimal, self.levels.get(name, ()))):
-            return "category"
-        return "date" if "date" in kinds else "number"
+    def _shown(self, name: str, styles: set[str]) -> set[str]:
+        """By the column itself, or else by the others."""
+        own = self.columns[name].shown & styles
+        return own or {style for each in self.columns.values() for style in each.shown} & styles
 
     def _require_same_columns(self, other: "Findings") -> None:
-        keys, other_keys = ({name_key(it) for it in each.columns} for each in (self, other))
+        keys, other_keys = ({name_key(it) for it in each.names} for each in (self, other))
         faults = {
-            "lacks": [name for name in self.columns if name_key(name) not in other_keys],
-            "adds": [name for name in other.columns if name_key(name) not in keys],
+            "lacks": [name for name in self.names if name_key(name) not in other_keys],
+            "adds": [name for name in other.names if name_key(name) not in keys],
         }
         if found := [f"{verb} {quoted(names)}" for verb, names in faults.items() if names]:
             raise InputError(
                 f"{other.file} has other columns than {self.file}: it {' and '.join(found)}. "
                 "Correct it, or leave it out with a pattern such as *.parquet."
             )
+
+
+def _only(values: set[Any]) -> Any:
+    return next(iter(values)) if len(values) == 1 else None
+
+
+def _filled(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value}
 
 
 def _first_distinct(messages: Iterable[str]) -> list[str]:

@@ -14,6 +14,8 @@ from pyclust.base.lazy import cached_property
 
 _WILDCARD = re.compile(r"[*?\[]")
 _URL = re.compile(r"[A-Za-z][\w+.:-]+://")
+_SECRET = re.compile(r"://[^/]*:[^/]*@|[?&][^=/]*(sig|token|key|secret|password)[^=/]*=", re.I)
+_TABLE_OR_KEY = re.compile(r"=|\.(csv|tsv|parquet|xlsx|jsonl)\b", re.I)
 _NO_DATA = (".md", ".yaml", ".yml", ".crc", ".log", ".html", ".pdf")
 _BLANK_KEY = "__HIVE_DEFAULT_PARTITION__"
 _MOST_FILES = 100_000
@@ -84,12 +86,17 @@ class Files:
     def listing(self) -> list[File]:
         """In the order of their names, in which 2 comes before 10."""
         found = list(self._remote() if is_url(self.location) else self._local())
+        found.sort(key=lambda each: _natural_order(each.name))
         files = found if len(found) == 1 else [each for each in found if _is_data(each.name)]
+        # A link such as `latest` must not bring a file in twice.
+        by_target = {it.location if it.is_remote else it.path.resolve(): it for it in files[::-1]}
+        distinct = set(by_target.values())
+        files = [each for each in files if each in distinct]
         if not files:
             raise InputError(f"There is no file in {self}. Check the path.")
         if len(files) > _MOST_FILES:
             raise InputError(f"{self} has {len(files):,} files, but the limit is {_MOST_FILES:,}.")
-        return sorted(files, key=lambda each: _natural_order(each.name))
+        return files
 
     def _local(self) -> Iterator[File]:
         whole = Path(os.path.abspath(self.location))  # noqa: PTH100, as links keep their names
@@ -127,6 +134,11 @@ class Files:
 def locate(path: str | os.PathLike[str], start: Path = Path()) -> Path | Files:
     """One local file, or else `Files`. A relative path is taken from `start`."""
     if is_url(text := os.fspath(path)):
+        if _SECRET.search(text):
+            raise InputError(
+                "The data's URL holds a password or a token, which would be stored and logged. "
+                "Give it to fsspec in the environment or in its configuration instead."
+            )
         return Files(text)
     # Path.expanduser would raise on a name such as ~lock.csv.
     local = start / os.path.expanduser(text)  # noqa: PTH111
@@ -143,7 +155,9 @@ def _file_system(url: str) -> tuple[Any, str]:
 def _is_data(name: str) -> bool:
     """Unlike _SUCCESS, a hidden file, Excel's lock file or a README."""
     path = PurePosixPath(name)
-    is_hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.parts)
+    is_hidden = any(part.startswith((".", "~$")) for part in path.parts) or any(
+        part.startswith("_") and not _TABLE_OR_KEY.search(part) for part in path.parts
+    )
     return not (is_hidden or path.suffix.lower() in _NO_DATA or path.stem.upper() == "README")
 
 

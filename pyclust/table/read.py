@@ -1,16 +1,16 @@
 """From a file or a query to a typed DataFrame, with a record of every guess."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from pyclust.base.errors import InputError
-from pyclust.table.cells.interpret import interpret
+from pyclust.table.cells.interpret import Doubts, interpret
 from pyclust.table.cells.levels import DOUBTFUL_BLANKS
 from pyclust.table.names import find_levels, respellings
 from pyclust.table.options import Format, ReadOptions, for_column
@@ -19,7 +19,7 @@ from pyclust.table.sources.cells import Cells, NoRowsError, flattened, tidied
 from pyclust.table.sources.delimited import read_delimited
 from pyclust.table.sources.excel import read_excel
 from pyclust.table.sources.footer import ends_in_sums, subtotal_warnings
-from pyclust.table.sources.text import DECOMPRESSORS, Text, read_utf8
+from pyclust.table.sources.text import UNPACKERS, Text, read_utf8
 from pyclust.table.sources.typed import read_json_lines, read_parquet, read_spss
 
 _FORMATS: dict[str, Format] = {
@@ -44,6 +44,7 @@ class Reading:
     notes: list[str]
     warnings: list[str]
     query_sha256: str | None = None  # of a query's rows as they came
+    doubts: Doubts = field(default_factory=Doubts)
 
     def options_for_scoring(self) -> ReadOptions:
         """New rows must not depend on a guess from their file, so `NA` and `-` are settled here:
@@ -84,17 +85,27 @@ def read(
         return replace(typed(cells, options, request), query_sha256=_hash_of(cells))
     require_file(source)
     with naming(name or str(source)):
-        reading = typed(_read_file(source, options, request), options, request, constants)
-        footer = reading.options.footer_rows
-        if (
-            footer is not None
-            and options.footer_rows is None
-            and request.expects_footer
-            and ends_in_sums(reading.frame)
-        ):
-            options = options.model_copy(update={"footer_rows": footer + 1})
-            reading = typed(_read_file(source, options, request), options, request, constants)
+        return without_sums(
+            lambda own: typed(_read_file(source, own, request), own, request, constants),
+            options,
+            request,
+        )
+
+
+def without_sums(
+    reading_with: Callable[[ReadOptions], Reading],
+    options: ReadOptions,
+    request: Request,
+    earlier_sums: Mapping[str, float] | None = None,
+) -> Reading:
+    """A last row of sums shows only once the columns are typed."""
+    reading = reading_with(options)
+    footer = reading.options.footer_rows
+    if footer is None or options.footer_rows is not None or not request.expects_footer:
         return reading
+    if not ends_in_sums(reading.frame, earlier_sums or {}):
+        return reading
+    return reading_with(options.model_copy(update={"footer_rows": footer + 1}))
 
 
 @contextmanager
@@ -116,8 +127,17 @@ def reading_as(kind: str) -> Iterator[None]:
         raise InputError(f"It cannot be read as {kind}: {cause}.") from None
 
 
-def read_text(data: Text, kind: Format, options: ReadOptions, request: Request) -> Cells:
-    return read_delimited(data, options, request) if kind == "csv" else read_json_lines(data)
+def read_text(
+    data: Text, encoding: str, kind: Format, options: ReadOptions, request: Request
+) -> Cells:
+    """`data` is UTF-8 by now."""
+    cells = read_delimited(data, options, request) if kind == "csv" else read_json_lines(data)
+    cells.guesses |= {"format": kind, "encoding": encoding}
+    if options.encoding is None and not encoding.startswith("utf"):
+        cells.notes.append(
+            f"Read the text as {encoding}. If letters look wrong, set data.encoding."
+        )
+    return cells
 
 
 def _hash_of(cells: Cells) -> str:
@@ -128,7 +148,7 @@ def _hash_of(cells: Cells) -> str:
 
 
 def format_of(path: Path, options: ReadOptions) -> Format:
-    inner = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+    inner = path.with_suffix("") if path.suffix.lower() in UNPACKERS else path
     return options.format or _FORMATS.get(inner.suffix.lower(), "csv")
 
 
@@ -137,12 +157,7 @@ def _read_file(path: Path, options: ReadOptions, request: Request) -> Cells:
     with reading_as(kind):
         if kind in ("csv", "jsonl"):
             data, encoding = read_utf8(path, options.encoding, request.earlier.encoding)
-            cells = read_text(data, kind, options, request)
-            cells.guesses["encoding"] = encoding
-            if options.encoding is None and not encoding.startswith("utf"):
-                cells.notes.append(
-                    f"Read the text as {encoding}. If letters look wrong, set data.encoding."
-                )
+            cells = read_text(data, encoding, kind, options, request)
         elif kind == "excel":
             cells = read_excel(path, options, request)
         else:
@@ -184,7 +199,7 @@ def typed(
         table.rename_columns(names).select([name for name in names if name not in skipped]),
         options,
         request.kinds,
-        stored=_formats_to_fall_back_on(request.stored, cells.clues.delimiter),
+        stored=request.elsewhere or _formats_to_fall_back_on(request.stored, cells.clues.delimiter),
         clues=cells.clues,
     )
     # A frame without columns would lose its length.
@@ -192,6 +207,5 @@ def typed(
         pd.RangeIndex(table.num_rows)
     )
     resolved = ReadOptions(**cells.guesses, **dict(found.options))
-    return Reading(
-        frame, names, resolved, cells.notes, [*found.warnings, *subtotal_warnings(frame)]
-    )
+    warnings = [*found.warnings, *subtotal_warnings(frame)]
+    return Reading(frame, names, resolved, cells.notes, warnings, doubts=found.doubts)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from pyclust.table.cells.survey import Wanted
-from pyclust.table.options import ReadOptions
+from pyclust.table.options import CellOptions, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Request:
     names: Collection[str] = ()  # of further columns that it refers to
     skipped: Collection[str] | None = ()  # not to be typed; None for all that are not in `kinds`
     stored: ReadOptions | None = None  # how a model's training data was read
+    elsewhere: CellOptions | None = None  # the formats in the other parts of the table
+    expects_notes: bool = True  # below the table, where a sparse row of prose may also be data
 
     @property
     def earlier(self) -> ReadOptions:

@@ -6,7 +6,6 @@ worker that needs a batch and does not have it reads that partition again.
 
 import hashlib
 import math
-import uuid
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,14 +18,12 @@ import pandas as pd
 
 from pyclust.base.crew import current_crew
 from pyclust.base.errors import InputError
-from pyclust.base.execution import report_progress
 from pyclust.base.per_batch import PATTERN, PerBatch
-from pyclust.base.scratch import Scratch
 from pyclust.base.wording import quoted
 from pyclust.table.agreement import Findings
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Categories, Column, Dates, Kind, Numbers, Table
-from pyclust.table.convert import as_categories, from_frame, to_frame
+from pyclust.table.convert import as_categories, to_frame
 from pyclust.table.files import File, Files
 from pyclust.table.options import ReadOptions
 from pyclust.table.partitions import Partition, is_divisible, partitions_of
@@ -34,6 +31,7 @@ from pyclust.table.read import Reading, read, require_file
 from pyclust.table.request import Request
 from pyclust.table.roles import MOST_LEVELS
 from pyclust.table.sources.cells import NoRowsError
+from pyclust.table.spill import Chunk, Spiller, spill_all
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def open_table(
         return Opened(read(origin, options, request), None, None)
 
     states = {file: file.state() for file in files}
-    reader = _Reader(
+    reader = Spiller(
         options=options,
         request=request,
         id_column=id_column,
@@ -98,8 +96,8 @@ def open_table(
         batch_bytes=batch_bytes,
         scratch=crew.scratch,
     )
-    reader, findings, sizes = _read_all(reader, partitions)
-    if not findings.columns:
+    reader, findings, sizes = spill_all(reader, partitions)
+    if not findings.names:
         raise InputError(f"{origin}: It has no rows.")
     hashes = list(crew.map(File.sha256, files))
     for file, state in states.items():
@@ -141,92 +139,6 @@ def _may_stream(path: Path, options: ReadOptions) -> bool:
     )
 
 
-class _Chunk(NamedTuple):
-    table: Table
-    ids: pd.Series | None
-
-
-@dataclass(frozen=True)
-class _Reader:
-    options: ReadOptions
-    request: Request
-    id_column: str | None
-    reads_id: bool
-    most_levels: float
-    batch_bytes: int
-    scratch: Scratch
-    key: str = ""
-
-    def spill(self, job: tuple[int, Partition]) -> tuple[Findings, list[int]]:
-        """Types a partition into the scratch. It gives the rows of each of its batches."""
-        number, partition = job
-        findings = Findings()
-        sizes: list[int] = []
-        with suppress(NoRowsError):  # Spark writes files without rows
-            for reading in partition.readings(self.options, self.request, self.batch_bytes):
-                chunk, found = self._chunk(partition.file, reading)
-                self.scratch.put(f"{self.key}-{number}-{len(sizes)}", chunk)
-                findings.add(found, self.most_levels)
-                sizes.append(chunk.table.rows)
-        # Only a file's last block has looked for a footer.
-        footer = findings.options[-1].footer_rows if sizes else None
-        findings.options = [
-            it.model_copy(update={"footer_rows": footer}) for it in findings.options
-        ]
-        return findings, sizes
-
-    def try_to_spill(self, job: tuple[int, Partition]) -> tuple[Findings, list[int]] | InputError:
-        try:
-            return self.spill(job)
-        except InputError as error:
-            return error
-
-    def _chunk(self, file: File, reading: Reading) -> tuple[_Chunk, Findings]:
-        frame, ids = reading.frame, reading.frame.get(self.id_column)
-        table = from_frame(frame if self.reads_id or ids is None else frame.drop(columns=ids.name))
-        too_varied = {
-            it for it, each in table.categories.items() if len(each.levels) > self.most_levels
-        }
-        table = table.select(name for name in table.columns if name not in too_varied)
-        findings = Findings.of(file.name, reading, table)
-        findings.too_varied, findings.id_types = (
-            too_varied,
-            set() if ids is None else {str(ids.dtype)},
-        )
-        return _Chunk(table, ids), findings
-
-
-def _read_all(
-    reader: _Reader, partitions: Sequence[Partition]
-) -> tuple[_Reader, Findings, list[list[int]]]:
-    """Each partition speaks for itself. Only if they disagree, or one is in doubt, are they all
-    read again with what the others have shown."""
-    jobs = list(enumerate(partitions))
-    for is_last in (False, True):
-        reader = replace(reader, key=uuid.uuid4().hex)
-        findings, sizes, failures = Findings(), [], {}
-        outcomes = current_crew().map(reader.spill if is_last else reader.try_to_spill, jobs)
-        for job, outcome in zip(jobs, outcomes, strict=True):
-            report_progress("Reading", job[0] / len(jobs))
-            if isinstance(outcome, InputError):
-                failures[job[0]] = outcome
-            else:
-                findings.add(outcome[0], reader.most_levels)
-                sizes.append(outcome[1])
-        if failures and not findings.columns:
-            raise next(iter(failures.values()))
-        if is_last or not (failures or (findings.columns and not _is_settled(findings))):
-            break
-        reader = replace(reader, request=findings.agreed_request(reader.request))
-        list(current_crew().map(reader.spill, [jobs[each] for each in failures][:1]))  # fail early
-    return reader, findings, sizes
-
-
-def _is_settled(findings: Findings) -> bool:
-    """A last row that only some files drop as a footer may be a row that was cut short."""
-    return findings.is_agreed and len({bool(each.footer_rows) for each in findings.options}) == 1
-
-
 class _Place(NamedTuple):
     job: tuple[int, Partition]
     chunk: int
@@ -236,28 +148,29 @@ class _Place(NamedTuple):
 
 @dataclass(frozen=True)
 class _Loader:
-    reader: _Reader
+    reader: Spiller
     places: list[_Place]
     kinds: dict[str, Kind]
-    respellings: dict[str, dict[str, str | None]]
+    respellings: dict[str, dict[str, str]]
     id_type: str | None
 
-    def chunk(self, place: int) -> _Chunk:
+    def chunk(self, place: int) -> Chunk:
         if place == PATTERN:
-            return _Chunk(Table({}, 0), pd.Series([], name=self.reader.id_column))
+            return Chunk(Table({}, 0), pd.Series([], name=self.reader.id_column))
         return self._load(self.places[place])
 
-    def table(self, chunk: _Chunk) -> Table:
+    def table(self, chunk: Chunk) -> Table:
         columns = {name: self._column(chunk.table, name) for name in self.kinds}
         return Table(columns, chunk.table.rows)
 
-    def ids(self, chunk: _Chunk, place: int) -> pd.Series:
-        if chunk.ids is not None and self.id_type is not None:
-            return chunk.ids.astype(self.id_type)
+    def ids(self, chunk: Chunk, place: int) -> pd.Series:
+        if self.id_type is not None:
+            ids = [None] * chunk.table.rows if chunk.ids is None else chunk.ids
+            return pd.Series(ids, name=self.reader.id_column).astype(self.id_type)
         first = self.places[place].first_row + 1
         return pd.Series(pd.RangeIndex(first, first + chunk.table.rows), name="row")
 
-    def _load(self, place: _Place) -> _Chunk:
+    def _load(self, place: _Place) -> Chunk:
         scratch, key = self.reader.scratch, f"{self.reader.key}-{place.job[0]}-{place.chunk}"
         if (chunk := scratch.get(key)) is None:
             self.reader.spill(place.job)
@@ -268,7 +181,7 @@ class _Loader:
     def _column(self, table: Table, name: str) -> Column:
         column, kind = table.columns.get(name), self.kinds[name]
         if kind == "category":
-            column = as_categories(column) if column else Categories(np.empty(0, np.int8), [])
+            column = as_categories(column or Categories(np.full(table.rows, -1, np.int8), []))
             if changes := self.respellings.get(name):
                 return Categories.named(column.codes, [changes.get(it, it) for it in column.levels])
         elif column is None or column.kind != kind:  # it is blank here
@@ -277,7 +190,7 @@ class _Loader:
 
 
 def _stream(
-    reader: _Reader,
+    reader: Spiller,
     findings: Findings,
     partitions: Sequence[Partition],
     sizes: list[list[int]],
@@ -302,13 +215,13 @@ def _stream(
 def _kinds(findings: Findings, request: Request) -> dict[str, Kind]:
     def kind_of(name: str) -> Kind:
         """Parquet's numbers stay numbers when they are read, even if a category is wanted."""
-        if len(found := findings.kinds[name]) == 1:
+        if len(found := findings.columns[name].kinds) == 1:
             return min(found)
         is_text = request.kinds.get(name) == "category" or (not found and name in findings.levels)
         return "category" if is_text or found else "number"
 
-    typed = set(findings.kinds) - findings.too_varied
-    return {name: kind_of(name) for name in findings.columns if name in typed}
+    typed = set(findings.columns) - findings.too_varied
+    return {name: kind_of(name) for name in findings.names if name in typed}
 
 
 def _reading(findings: Findings, stream: Stream) -> Reading:
@@ -321,7 +234,7 @@ def _reading(findings: Findings, stream: Stream) -> Reading:
     }
     frame = to_frame(stream.table.tables.at(PATTERN).with_columns(levels))
     return Reading(
-        frame, findings.columns, findings.agreed_options(), findings.notes, findings.warnings
+        frame, findings.names, findings.agreed_options(), findings.notes, findings.warnings
     )
 
 

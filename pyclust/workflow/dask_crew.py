@@ -6,6 +6,7 @@ They never import Prefect, and results come straight from them, not through the 
 import logging
 import pickle
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -21,8 +22,9 @@ Result = TypeVar("Result")
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
 _MOST_USUAL_WORKERS = 8
-_MOST_BYTES_IN_A_TASK = 10**6
+_TRIES_TO_SEND = 3
 _LEAST_TASKS_AHEAD = 16
+_LOST = "The connection to the Dask cluster was lost, or all of its workers were."
 
 
 @contextmanager
@@ -56,9 +58,7 @@ class DaskCrew(Crew):
     ) -> Generator[Result, None, None]:
         import cloudpickle
 
-        recipe: Any = cloudpickle.dumps(work)
-        if len(recipe) > _MOST_BYTES_IN_A_TASK:  # a large sample, or a model that holds rows
-            recipe = self._client.scatter(recipe, direct=True, broadcast=True, hash=False)
+        recipe = self._sent(cloudpickle.dumps(work))
         tasks: list[Any] = []
 
         def started() -> Iterator[_Task]:
@@ -84,6 +84,14 @@ class DaskCrew(Crew):
             if self._client.status == "running":
                 self._client.cancel(tasks)
 
+    def _sent(self, recipe: bytes) -> Any:
+        """Straight to the workers, as it may hold a sample. One of them may die just then."""
+        for _ in range(_TRIES_TO_SEND):
+            with suppress(OSError, KeyError):
+                _require_workers(self._client)
+                return self._client.scatter(recipe, direct=True, broadcast=True, hash=False)
+        raise InputError(_LOST)
+
 
 class _Task:
     def __init__(self, future: Any, client: Any) -> None:
@@ -105,7 +113,7 @@ class _Task:
                 "execution.memory_mb, which makes the batches smaller."
             ) from None
         except (FutureCancelledError, OSError):
-            raise InputError("The connection to the Dask cluster was lost.") from None
+            raise InputError(_LOST) from None
         if isinstance(outcome, _Mistake):
             raise InputError(outcome.message)
         return outcome
@@ -125,7 +133,7 @@ def _do(recipe: bytes, item: bytes) -> bytes:
     try:
         with using_threads(1):
             return cloudpickle.dumps(pickle.loads(recipe)(pickle.loads(item)))
-    except InputError as error:
+    except (InputError, CancelledError) as error:
         return cloudpickle.dumps(_Mistake(str(error)))
 
 

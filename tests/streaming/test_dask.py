@@ -94,6 +94,25 @@ def test_a_damaged_partition_is_named(table, save, run_on, cluster):
     with pytest.raises(pyclust.InputError, match=r"part-9\.csv\.gz: It cannot be read"):
         run_on("parts", execution=cluster.fill())
     assert not Path("runs").exists()
+    assert list(cluster.folder.glob("*/scratch/*")) == []
+
+
+def test_no_task_carries_rows_and_a_rerun_needs_no_cluster(
+    table, save, run_on, cluster, monkeypatch
+):
+    submit, carried = Client.submit, []
+
+    def watched(client, function, *given, **options):
+        carried.extend(len(each) for each in given if isinstance(each, bytes))
+        return submit(client, function, *given, **options)
+
+    monkeypatch.setattr(Client, "submit", watched)
+    folder = save(table[:3000], "parts", [1000])
+    result = run_on(folder, execution=cluster.fill(), evidence={"resamples": 1})
+    assert 0 < max(carried) < 1000
+    carried.clear()
+    assert pyclust.rerun(result.path, direct=True).is_confirmed
+    assert carried == []
 
 
 @pytest.mark.parametrize("step", ["read", "fit", "save"])

@@ -60,6 +60,15 @@ FORMS = {
     "utf-8 mark": lambda: rows_of_text().encode("utf-8-sig"),
     "utf-16": lambda: rows_of_text(sep="\t").encode("utf-16"),
     "no last line end": lambda: rows_of_text().encode()[:-1],
+    "a stretch of empty rows": lambda: (
+        rows_of_text().replace("\n", "\n" + ",,\n" * 60_000, 1).encode()
+        + b",,\n" * 60_000
+        + b"1.5,plain,3\n"
+    ),
+    "sums": lambda: ("name,a,b\n" + "x,1.5,2\n" * 40_000 + "Total,60000,80000\n").encode(),
+    "a late pound sign": lambda: (
+        "x,c\n" + "1.5,Köln größer\n" * 9000 + "2.5,a\n" * 30_000 + "2.5,£a\n"
+    ).encode("cp1252"),
     "lone quotes": lambda: (
         "x,size\n" + "".join(f'{it}.5,{it % 3}" disk\n' for it in range(20_001))
     ).encode(),
@@ -83,6 +92,29 @@ def test_json_lines_and_one_large_row_group():
     )
 
 
+def test_a_json_key_may_first_appear_late():
+    Path("rows.jsonl").write_text('{"x": 1.5}\n' * 30_000 + '{"x": 2.5, "c": "a"}\n')
+    assert cells(streamed("rows.jsonl").frame)["c"] == [None] * 30_000 + ["a"]
+
+
+def test_only_the_last_file_has_a_total():
+    folder = folder_of(a="name,a,b\nx,1,2\ny,3,4\n", b="name,a,b\nx,5,6\ny,7,9\nTotal,16,\n")
+    assert pyclust.read_table(folder).a.tolist() == [1, 3, 5, 7]
+
+
+def test_a_link_adds_no_rows_and_an_underscore_hides_no_table():
+    folder = folder_of(a="x,y\n1.5,a\n", _b="x,y\n2.5,b\n")
+    Path(folder, "latest.csv").symlink_to("a.csv")
+    assert pyclust.read_table(folder).x.tolist() == [2.5, 1.5]
+
+
+@pytest.mark.parametrize("url", ["memory://me:word@host/a.csv", "memory://a.csv?X-Signature=word"])
+def test_a_secret_in_a_url_is_refused_and_not_repeated(url):
+    with pytest.raises(pyclust.InputError, match="password or a token") as caught:
+        pyclust.read_table(url)
+    assert "memory" not in str(caught.value)
+
+
 def test_a_bad_line_can_be_found_in_a_large_file():
     lines = ["x,y", *(f"{it}.5,{it}" for it in range(20_000))]
     lines[15_000] += ",3"
@@ -99,6 +131,10 @@ def test_a_bad_line_can_be_found_in_a_large_file():
     ("first", "second", "expected"),
     [
         ("10115\n80331", "01067\n10115", ["10115", "80331", "01067", "10115"]),
+        ("EU\nSA", "NA\nNA", ["EU", "SA", "NA", "NA"]),
+        ("+\n+", "-\n-", ["+", "+", "-", "-"]),
+        ("yes\n-", "no\n", ["yes", "-", "no", None]),
+        ("1\n2", "4+\n4+", ["1", "2", "4+", "4+"]),
         ("\n", "a\nb", [None, None, "a", "b"]),
         ("\n", "1.5\n2", [None, None, 1.5, 2]),
         ("Yes\nYes", "YES\nno", ["Yes", "Yes", "Yes", "no"]),
@@ -109,7 +145,18 @@ def test_a_bad_line_can_be_found_in_a_large_file():
             pd.to_datetime(["2024-02-01", "2024-02-03", "2024-02-13", "2024-02-14"]).tolist(),
         ),
     ],
-    ids=["codes", "blank then text", "blank then numbers", "case", "decimal commas", "days first"],
+    ids=[
+        "codes",
+        "only NA",
+        "signs",
+        "dash beside blanks",
+        "few values",
+        "blank then text",
+        "blank then numbers",
+        "case",
+        "decimal commas",
+        "days first",
+    ],
 )
 def test_one_file_settles_the_doubts_of_another(first, second, expected):
     def text(header, values):

@@ -75,7 +75,7 @@ def test_classic_mode_grows_its_tree_batch_by_batch(table, save, run_on):
         evidence={"reference": "outcome", "resamples": 0},
     )
     assert result.summary["metrics"]["ari"] > 0.75
-    assert sum(result.summary["sizes"]) == len(table)
+    assert sum(result.summary["sizes"]) == len(table.dropna())
     assert pyclust.rerun(result.path, direct=True).is_confirmed
 
 
@@ -179,3 +179,34 @@ def test_the_data_is_hashed_by_its_content(table, save, run_on):
     assert hash_of("one.parquet") == hash_of("one.parquet", execution={"memory_mb": 1})
     same, other = hash_of(save(table[:900], "a", [50])), hash_of(save(table[1:901], "b", [50]))
     assert hash_of(save(table[:900], "c", [50])) == same != other
+
+
+def test_new_rows_show_their_own_date_order_in_a_later_block(table, run_on):
+    table.to_csv("all.csv", index=False, date_format="%m/%d/%Y")
+    run = run_on("all.csv", algorithm={"n_clusters": 3}).path
+    new = table.iloc[np.argsort(table.seen.dt.day.to_numpy(), kind="stable")]
+    new.to_csv("new.csv", index=False, date_format="%d/%m/%Y")
+    pyclust.score(run, "new.csv", out="out.csv", overrides=["execution.memory_mb=1"], direct=True)
+    assert pd.read_csv("out.csv").cluster.tolist() == pyclust.load(run).predict(new).tolist()
+
+
+def test_files_of_different_formats_can_be_rerun(table, run_on):
+    Path("parts").mkdir()
+    table[:2000].to_csv("parts/a.csv", index=False)
+    table[2000:4000].to_csv(
+        "parts/b.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y"
+    )
+    assert pyclust.rerun(run_on("parts").path, direct=True).is_confirmed
+
+
+def test_whole_number_ids_keep_their_digits_beside_a_blank(table, save, run_on):
+    keys = pd.array([*range(2**60, 2**60 + 2999), None], "Int64")
+    folder = save(table[:3000].assign(key=keys), "parts", [1000])
+    labels = pd.read_csv(run_on(folder, execution={"memory_mb": 1}).path / "labels.csv", dtype=str)
+    assert labels.key[:-1].tolist() == list(map(str, keys[:-1]))
+
+
+def test_a_streamed_refit_names_the_column_that_it_lacks(table, save, run_on):
+    first = run_on(folder := save(table, "parts", [5000])).path
+    with pytest.raises(pyclust.InputError, match=r"cannot be carried over.*needs 'x0'"):
+        run_on(folder, execution={"memory_mb": 2}, previous=first, data={"ignore": "x0"})

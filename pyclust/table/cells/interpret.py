@@ -3,7 +3,7 @@ then the other columns, then the formats that a model has stored. Failing those,
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from pyclust.table.cells.dates import order_of
 from pyclust.table.cells.levels import doubtful_blanks, to_levels
 from pyclust.table.cells.numbers import PlainNumbers, WrittenNumbers
 from pyclust.table.cells.spellings import Spellings, is_among
-from pyclust.table.cells.survey import DateCells, NumberCells, Survey, Wanted, survey
+from pyclust.table.cells.survey import FEW_VALUES, DateCells, NumberCells, Survey, Wanted, survey
 from pyclust.table.convert import level_name
 from pyclust.table.options import CellOptions, Decimal, for_column
 
@@ -32,11 +32,22 @@ class Clues:
     delimiter: str | None = None  # semicolons suggest decimal commas, and commas speak against them
 
 
+@dataclass
+class Doubts:
+    """What further rows of the table might overturn."""
+
+    decimals: dict[str, Decimal] = field(default_factory=dict)
+    assumed: set[str] = field(default_factory=set)  # a format that the column's cells do not show
+    with_strays: set[str] = field(default_factory=set)  # among so few values that it may be text
+    uses_na: bool = False
+
+
 @dataclass(frozen=True)
 class Interpretation:
     table: pa.Table
     options: CellOptions  # with every guess filled in
     warnings: list[str]
+    doubts: Doubts
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:
@@ -99,7 +110,7 @@ def interpret(
     judge = _Judge(surveys, options, wanted, stored, clues or Clues())
     columns = [judge.column(name, table[name]) for name in table.column_names]
     return Interpretation(
-        pa.table(columns, names=table.column_names), judge.guesses(), judge.warnings
+        pa.table(columns, names=table.column_names), judge.guesses(), judge.warnings, judge.doubts
     )
 
 
@@ -135,8 +146,8 @@ class _Judge:
         self._surveys, self._options, self._wanted, self._stored = surveys, options, wanted, stored
         self._clues = clues
         self._file_decimal = _only({clues.decimal, *map(_shown_decimal, surveys.values())} - {None})
-        self._file_uses_na = clues.uses_na or any(map(_uses_na, surveys.values()))
-        self._decimals: dict[str, Decimal] = {}
+        self.doubts = Doubts(uses_na=clues.uses_na or any(map(_uses_na, surveys.values())))
+        self._decimals = self.doubts.decimals
         self._date_formats: dict[str, str] = {}
         self._blanks: dict[str, list[str]] = {}
         self.warnings: list[str] = []
@@ -170,16 +181,16 @@ class _Judge:
                 cells = found.values
                 if found.decimal:
                     self._decimals[name] = found.decimal
-        return (
-            cells
-            if self._wanted.get(name) == "verbatim"
-            else _without(cells, blank_codes(self._options, name))
-        )
+        if self._wanted.get(name) != "verbatim":
+            return _without(cells, blank_codes(self._options, name))
+        # pandas would turn whole numbers with a blank into floats, which lose digits.
+        is_at_risk = pa.types.is_integer(cells.type) and cells.null_count
+        return cells.cast(pa.string()) if is_at_risk else cells
 
     def _text(self, name: str, spellings: Spellings) -> pa.Array:
         if self._wanted.get(name) == "verbatim":
             return spellings.texts.take(spellings.codes)
-        guessed = [] if name in self._wanted else doubtful_blanks(spellings, self._file_uses_na)
+        guessed = [] if name in self._wanted else doubtful_blanks(spellings, self.doubts.uses_na)
         if guessed:
             self._blanks[name] = guessed
         case_sensitive = bool(for_column(dict.fromkeys(self._options.case_sensitive, True), name))
@@ -218,6 +229,7 @@ class _Judge:
         """For a column with numbers like 1.200."""
         if decided := for_column(self._options.decimal, name) or cells.numbers.decimal:
             return decided
+        self.doubts.assumed.add(name)
         stored, example = (
             for_column(self._stored.decimal, name),
             cells.spellings.example(cells.numbers.ambiguous),
@@ -240,6 +252,7 @@ class _Judge:
         by_order = {order_of(each.date_format): each for each in cells.rivals}
         reading = cells.rivals[0]
         if len(by_order) > 1:
+            self.doubts.assumed.add(name)
             stored = for_column(self._stored.date_formats, name)
             order = _only(self._decided_date_orders() & set(by_order)) or (
                 stored and order_of(stored)
@@ -272,6 +285,8 @@ class _Judge:
 
     def _report_strays(self, name: str, kind: str, spellings: Spellings, strays: Flags) -> None:
         if rows := spellings.rows_with(strays):
+            if len(spellings.texts) <= 2 * FEW_VALUES:
+                self.doubts.with_strays.add(name)
             self.warnings.append(
                 f"In '{name}', {counted(rows, 'cell')} with no {kind} became blank: "
                 f"{spellings.examples(strays)}. Correct them, or list them under data.missing."

@@ -18,7 +18,7 @@ from pyclust.table.options import DATE_ORDERS, Decimal
 Wanted = Kind | Literal["verbatim"]
 
 _TRIAL_TEXTS = 1000
-_FEW_VALUES = 20
+FEW_VALUES = 20
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _numbers(spellings: Spellings, filled: Flags, declared: bool) -> NumberCells
 def _are_codes(numbers: pa.Array) -> bool:
     """Digits alone, with leading zeros that are more than one slip such as 07."""
     padded = numbers.filter(matches(numbers, r"^0\d+$"))
-    is_slip = len(padded) == 1 and len(padded[0].as_py()) == 2 and len(numbers) > _FEW_VALUES
+    is_slip = len(padded) == 1 and len(padded[0].as_py()) == 2 and len(numbers) > FEW_VALUES
     return len(padded) > 0 and not is_slip and bool(matches(numbers, r"^\d+$").all())
 
 
@@ -129,7 +129,7 @@ def _accepted(spellings: Spellings, filled: Flags, readable: Flags, declared: bo
     if declared or not strays.any():
         return bool(readable.any() or not strays.any())
     values = np.count_nonzero(readable)
-    if values > _FEW_VALUES and np.count_nonzero(strays) <= values / 5:
+    if values > FEW_VALUES and np.count_nonzero(strays) <= values / 5:
         return True
     # With few values, as in 1, 2, 3 and 4+, taking them all as levels loses nothing.
     rows = spellings.rows_with(filled)

@@ -54,7 +54,7 @@ def find_layout(
     first_row = options.first_row or header_row + 1 + has_units(head[header_row:])
     if first_row <= header_row:
         raise InputError("data.first_row must come after data.header_row.")
-    cut = find_footer(tail, names, below, options.footer_rows, expected=request.expects_footer)
+    cut = find_footer(tail, names, below, options.footer_rows, request)
     skipped = {
         "above the header": head[: max(header_row - 1, 0)],
         "below the header": head[header_row : first_row - 1],

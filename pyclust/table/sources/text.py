@@ -3,13 +3,13 @@
 import bz2
 import codecs
 import gzip
-import io
 import lzma
 import math
 import mmap
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO, Any
 
 import charset_normalizer
 import numpy as np
@@ -26,8 +26,8 @@ _BLOCK = 2**18
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 
 
-def _unzip(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def _unzip(file: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(file) as archive:
         names = [
             name
             for name in archive.namelist()
@@ -35,14 +35,14 @@ def _unzip(data: bytes) -> bytes:
         ]
         if len(names) != 1:
             raise InputError(f"It should hold one file, but holds {quoted(names) or 'none'}.")
-        return archive.read(names[0])
+        return archive.open(names[0])
 
 
-DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
-    ".zst": lambda data: pa.input_stream(pa.py_buffer(data), compression="zstd").read(),
+UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda file: pa.input_stream(file, compression="zstd"),
     ".zip": _unzip,
 }
 
@@ -51,16 +51,15 @@ def read_utf8(path: Path, encoding: str | None, earlier: str | None = None) -> t
     """The text, and the encoding that it was in. `earlier` is that of a model's training file."""
     if not path.stat().st_size:
         raise InputError("It is empty.")
-    if decompress := DECOMPRESSORS.get(path.suffix.lower()):
-        data: Text = decompress(path.read_bytes())
-    else:
-        with path.open("rb") as file:
+    with path.open("rb") as file:
+        if unpack := UNPACKERS.get(path.suffix.lower()):
+            data: Text = unpack(file).read()
+        else:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return to_utf8(data, encoding or guess_encoding(data, earlier))
 
 
-def to_utf8(data: Text, encoding: str | None) -> tuple[Text, str]:
-    encoding = encoding or guess_encoding(data)
+def to_utf8(data: Text, encoding: str) -> tuple[Text, str]:
     if encoding != "utf_8":
         try:
             data = str(data, encoding).encode()
