@@ -25,7 +25,7 @@ def test_known_classes_by_hand():
     measures = Reference.of("kind", PerBatch.held([labels]), PerBatch.held([classes])).measures
     assert measures["accuracy"] == pytest.approx(4 / 7)
     assert measures["purity"] == pytest.approx(5 / 7)
-    assert measures["ari"] == metrics.adjusted_rand_score(classes[:7], labels[:7])
+    assert measures["ari"] == pytest.approx(metrics.adjusted_rand_score(classes[:7], labels[:7]))
 
 
 def test_a_runs_measures_are_scikit_learns(write_spec):

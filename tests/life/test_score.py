@@ -168,7 +168,8 @@ def test_a_row_from_another_locale_is_not_read_a_thousand_times_too_large(write_
         pyclust.run(spec, out=name, direct=True)
         row.to_csv(f"{name}.csv", index=False, **layout)
     for run, data in (("german", "german"), ("german", "english"), ("english", "english")):
-        assert pyclust.load(run).take_in(f"{data}.csv").table.numbers["Price"].values == [51.125]
+        taken_in = pyclust.load(run).take_in(f"{data}.csv").table.whole()
+        assert taken_in.numbers["Price"].values == [51.125]
     with pytest.raises(pyclust.InputError, match=r"Set data\.decimal"):
         pyclust.load("english").predict("german.csv")
 
