@@ -8,6 +8,7 @@ import pickle
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from pyclust.base.crew import Crew, Execution, in_order
@@ -22,7 +23,7 @@ Result = TypeVar("Result")
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
 _MOST_USUAL_WORKERS = 8
-_TRIES_TO_SEND = 3
+_TRIES = 3
 _LEAST_TASKS_AHEAD = 16
 _LOST = "The connection to the Dask cluster was lost, or all of its workers were."
 
@@ -58,48 +59,71 @@ class DaskCrew(Crew):
     ) -> Generator[Result, None, None]:
         import cloudpickle
 
-        recipe = self._sent(cloudpickle.dumps(work))
-        tasks: list[Any] = []
-
-        def started() -> Iterator[_Task]:
-            workers = sorted(self._client.nthreads())
-            for place, item in enumerate(items):
-                # Each part of the table goes to the same worker in every pass, which has its copy.
-                home = workers[place * len(workers) // len(items) :][:1]
-                tasks[:] = [each for each in tasks if not each.done()]
-                task = self._client.submit(
-                    _do,
-                    recipe,
-                    pickle.dumps(item),
-                    workers=home or None,
-                    allow_other_workers=bool(home),
-                    pure=False,
-                )
-                tasks.append(task)
-                yield _Task(task, self._client)
-
+        whole = _Pass(self._client, cloudpickle.dumps(work))
+        tasks = (
+            _Task(whole, pickle.dumps(item), place / len(items)) for place, item in enumerate(items)
+        )
         try:
-            yield from in_order(started(), max(4 * self.size, _LEAST_TASKS_AHEAD))
+            yield from in_order(tasks, max(4 * self.size, _LEAST_TASKS_AHEAD))
         finally:
-            if self._client.status == "running":
-                self._client.cancel(tasks)
+            whole.cancel()
 
-    def _sent(self, recipe: bytes) -> Any:
+
+class _Pass:
+    """One recipe at work on the cluster."""
+
+    def __init__(self, client: Any, recipe: bytes) -> None:
+        self.client, self._recipe = client, recipe
+        self._futures: list[Any] = []
+        self._send()
+
+    def start(self, item: bytes, position: float) -> Any:
+        """Each part of the table goes to the same worker in every pass, which has its copy."""
+        if self._sent.status != "finished":
+            self._send()
+        home = self._workers[int(position * len(self._workers)) :][:1]
+        future = self.client.submit(
+            _do, self._sent, item, workers=home or None, allow_other_workers=bool(home), pure=False
+        )
+        self._futures = [*(each for each in self._futures if not each.done()), future]
+        return future
+
+    def cancel(self) -> None:
+        if self.client.status == "running":
+            self.client.cancel(self._futures)
+
+    def _send(self) -> None:
         """Straight to the workers, as it may hold a sample. One of them may die just then."""
-        for _ in range(_TRIES_TO_SEND):
+        for _ in range(_TRIES):
             with suppress(OSError, KeyError):
-                _require_workers(self._client)
-                return self._client.scatter(recipe, direct=True, broadcast=True, hash=False)
+                _require_workers(self.client)
+                self._sent = self.client.scatter(
+                    self._recipe, direct=True, broadcast=True, hash=False
+                )
+                self._workers = sorted(self.client.nthreads())
+                return
         raise InputError(_LOST)
 
 
 class _Task:
-    def __init__(self, future: Any, client: Any) -> None:
-        self._future, self._client = future, client
+    def __init__(self, whole: _Pass, item: bytes, position: float) -> None:
+        self._client, self._start = whole.client, partial(whole.start, item, position)
+        self._future = self._start()
 
     def result(self) -> Any:
-        from distributed import KilledWorker
+        """Dask drops spare copies of a recipe, and cancels its tasks if the last one is lost."""
         from distributed.client import FutureCancelledError
+
+        for _ in range(_TRIES):
+            with suppress(FutureCancelledError, OSError):
+                return self._outcome()
+            if self._client.status != "running":
+                break
+            self._future = self._start()
+        raise InputError(_LOST)
+
+    def _outcome(self) -> Any:
+        from distributed import KilledWorker
 
         try:
             while True:
@@ -112,8 +136,6 @@ class _Task:
                 "Several Dask workers died on the same task. If they ran out of memory, lower "
                 "execution.memory_mb, which makes the batches smaller."
             ) from None
-        except (FutureCancelledError, OSError):
-            raise InputError(_LOST) from None
         if isinstance(outcome, _Mistake):
             raise InputError(outcome.message)
         return outcome

@@ -13,7 +13,9 @@ import pytest
 from distributed import Client
 
 import pyclust
+from pyclust.base.crew import Execution
 from pyclust.base.execution import watching_progress
+from pyclust.workflow.dask_crew import crew_for
 from pyclust.workflow.server import local_server
 
 DASK = [sys.executable, "-m", "dask"]
@@ -129,6 +131,17 @@ def test_killing_a_worker_changes_nothing(table, save, run_on, assert_same, clus
         result = run_on(folder, execution=execution)
     assert victim.wait(5) < 0
     assert_same(run_on(folder), result)
+
+
+def test_a_pass_outlives_every_worker_that_had_its_recipe(cluster):
+    with crew_for(Execution(**cluster.fill())) as crew:
+        results = crew.map(abs, range(-50, 0))
+        first = next(results)
+        for worker in cluster.workers:
+            worker.kill()
+            worker.wait()
+        cluster.fill()
+        assert [first, *results] == list(range(50, 0, -1))
 
 
 def test_an_unreachable_scheduler_is_named(table, save, run_on):
