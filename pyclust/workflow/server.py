@@ -11,6 +11,7 @@ from uuid import UUID
 
 import httpx
 from prefect.client.orchestration import get_client
+from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
 from prefect.settings.context import temporary_settings
@@ -90,6 +91,7 @@ def named_server(url: str) -> Iterator[None]:
 
 @contextmanager
 def _reporting_to(url: str) -> Iterator[None]:
+    _end_event_stream()
     try:
         with temporary_settings({"api.url": url}):
             yield
@@ -97,6 +99,14 @@ def _reporting_to(url: str) -> Iterator[None]:
         raise InputError(
             "The Prefect server stopped answering. A run that had finished is in its folder."
         ) from None
+    finally:
+        _end_event_stream()
+
+
+def _end_event_stream() -> None:
+    """Prefect sends all events of a process to the first server that it reported to, even one that
+    has since stopped. In a thread, as the call does not wait inside a notebook's event loop."""
+    call_deaf_to_ctrl_c(lambda: EventsWorker.drain_all(_SECONDS_FOR_RECORDS)).result()
 
 
 @contextmanager

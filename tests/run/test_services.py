@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import generated
@@ -99,6 +100,22 @@ def test_the_ui_shows_earlier_runs_and_serves_later_ones(write_spec):
         assert command("ui", "--port", "0") == f"The UI is up already, at {address}\n"
         assert httpx.get(f"{address}/api/health", headers={"Host": "a.test"}).status_code == 400
         stops_cleanly(process, signal.SIGINT)
+
+
+@pytest.mark.slow
+def test_each_run_of_a_process_reports_to_its_own_server(write_spec, tmp_path, monkeypatch):
+    program = "import pyclust, sys\nfor url in sys.argv[1:]: pyclust.run('spec.yaml', server=url)"
+    write_spec(TABLE)
+    with lasting("ui") as (_, first):
+        for name in ("PYCLUST_HOME", "PREFECT_HOME"):
+            monkeypatch.setenv(name, str(tmp_path / "other"))
+        with lasting("ui") as (_, second):
+            urls = f"{first}/api", f"{second}/api"
+            subprocess.run([sys.executable, "-c", program, *urls], check=True, timeout=120)
+            for address in (first, second):
+                [run] = listed(address, "flow_runs")
+                tasks = eventually(partial(listed, address, "task_runs"), seconds=20)
+                assert {each["flow_run_id"] for each in tasks} == {run["id"]}
 
 
 @pytest.mark.slow
