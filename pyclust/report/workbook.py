@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,10 @@ def write_workbook(
     ]
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     try:
-        with Workbook(path, options) as book:
+        with (
+            TemporaryDirectory(dir=path.parent) as sheets,  # which a failed write would leave
+            Workbook(path, options | {"tmpdir": sheets}) as book,
+        ):
             _write_summary(_Sheet(book, "Summary"), title, verdict, summary, notes)
             for name, table in fitting.items():
                 _write_table(_Sheet(book, name), table)

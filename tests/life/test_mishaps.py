@@ -102,12 +102,15 @@ pyclust.run("spec.yaml", direct=True)
 
 @pytest.mark.parametrize("size", [0, 2000, 30_000])
 @pytest.mark.parametrize("report", [{}, {"excel": True, "sections": []}])
-def test_a_full_disk_leaves_no_run(run_of, table, size, report):
+def test_a_full_disk_leaves_no_run(run_of, table, size, report, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
     earlier = run_of(table, report=report).path
     before = contents("runs")
     with room_for(size), pytest.raises(pyclust.InputError, match="could not be saved"):
         pyclust.run("spec.yaml", overrides=["algorithm.n_clusters=2"], direct=True)
     assert (contents("runs"), list(earlier.parent.iterdir())) == (before, [earlier])
+    assert list(temporary.iterdir()) == []
     again = pyclust.run("spec.yaml", overrides=["algorithm.n_clusters=2"], direct=True)
     assert again.summary["n_clusters"] == 2
 
