@@ -118,6 +118,7 @@ def test_diff_without_ids_asks_the_first_model(run_of):
 
 
 @pytest.mark.parametrize("data", [{"id": "customerID"}, {}], ids=["ids", "model"])
+@pytest.mark.slow
 def test_refits_on_nine_tenths_of_the_public_telco_table_keep_the_ids(run_of, public_data, data):
     table = pd.read_csv(public_data / "messy/Telco-Customer-Churn.csv")
     blocks = {"data": {"describe": "Churn", **data}, "report": {"sections": []}}

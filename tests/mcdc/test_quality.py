@@ -47,6 +47,7 @@ def public_tables(public_data):
     }
 
 
+@pytest.mark.slow
 def test_mean_agreement_on_public_categorical_tables(public_tables):
     scores = [
         [
@@ -63,6 +64,7 @@ def test_mean_agreement_on_public_categorical_tables(public_tables):
     assert automatic >= 0.50
 
 
+@pytest.mark.slow
 def test_the_public_categorical_tables_of_the_paper(public_tables):
     scores = []
     for name, state in itertools.product(IN_THE_PAPER, range(10)):
@@ -86,7 +88,7 @@ def test_planted_levels(rows, options, seed):
     table, truth = nested(rows, seed, **options)
     levels = MCDC().fit(table).levels_
     assert (levels.max(axis=0) + 1).tolist() == [12, 4, 2]
-    assert min(map(agreement, truth.T, levels.T)) > (0.75 if options else 0.92)
+    assert min(map(agreement, truth.T, levels.T, strict=True)) > (0.75 if options else 0.92)
     for finer, coarser in itertools.pairwise(levels.T):
         assert pd.Series(coarser).groupby(finer).nunique().max() == 1
 

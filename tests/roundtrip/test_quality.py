@@ -57,6 +57,7 @@ def test_curved_shapes(shape, n_clusters):
 
 
 @pytest.mark.parametrize("law", ["standard_normal", "random", "lognormal"])
+@pytest.mark.slow
 def test_one_blob_is_one_cluster(law):
     def count(seed, rows, columns):
         blob = getattr(np.random.default_rng(seed), law)(size=(rows, columns))

@@ -139,6 +139,7 @@ def test_a_mistake_inside_the_flow_gives_one_message(write_spec):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_stopped_run_exits_quietly_and_leaves_no_server(write_spec, stop):
     write_spec(TABLE)
     program = """

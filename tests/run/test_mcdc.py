@@ -25,7 +25,7 @@ def test_the_fleet_has_its_three_levels(tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"refine": False}, {"n_clusters": 1}, {"n_clusters": 20}])
-@pytest.mark.parametrize("clusters", [1, 3])
+@pytest.mark.parametrize("clusters", [pytest.param(1, marks=pytest.mark.slow), 3])
 def test_a_run_says_what_it_did_and_repeats(write_spec, clusters, options):
     table = generated.mixed(900, 4, 4, clusters=clusters)[0].assign(
         town=[f"<t{n % 40}>" for n in range(900)]

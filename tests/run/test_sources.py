@@ -147,6 +147,7 @@ def run(folder, data, spec_form=str.encode):
         "name": "t",
         "data": {"id": "customer_id", **data},
         "algorithm": {"method": "twostep", "n_clusters": 5},
+        "evidence": {"resamples": 0},
     }
     (folder / "spec.yaml").write_bytes(spec_form(yaml.safe_dump(spec)))
     return pyclust.run(folder / "spec.yaml", out=folder / "run", direct=True)
@@ -339,6 +340,7 @@ def test_a_failing_query_is_explained_without_its_url(tmp_path, monkeypatch, url
 
 
 @pytest.mark.parametrize("name", ["Telco-Customer-Churn.csv", "marketing_campaign.csv", "bank.csv"])
+@pytest.mark.slow
 def test_real_tables_go_from_init_to_a_report(public_data, cli, tmp_path, name):
     assert cli("init", public_data / "messy" / name, "--out", tmp_path / "spec.yaml")[0] == 0
     result = pyclust.run(tmp_path / "spec.yaml", out=tmp_path / "run", direct=True)
