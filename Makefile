@@ -1,4 +1,4 @@
-# Every target sets up what it needs inside .venv. Python 3.11+ and a C++ compiler are enough.
+# Every target sets up what it needs inside .venv. Python 3.14+ and a C++ compiler are enough.
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin

@@ -9,12 +9,9 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def timed(work: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
     """The median seconds after one warm-up, and the result."""
     time.sleep(0.3)  # until the threads of whatever ran before have stopped spinning
     result = work()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The slow checks: tests with servers, installs outside the checkout, sanitizers, and other compilers.
+# The slow checks: the long tests, installs outside the checkout, sanitizers, and other compilers.
 set -euo pipefail
 
 checkout=$PWD
@@ -7,9 +7,12 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export PYCLUST_HOME=$scratch/home
 
-install() {  # environment's name, then arguments for pip
-    uv venv --quiet --python "$checkout/.venv/bin/python" "$scratch/$1"
-    uv pip install --quiet --compile-bytecode --python "$scratch/$1" "${@:2}"
+usual=$checkout/.venv/bin/python
+newest=3.15
+
+install() {  # environment's name, its Python, then arguments for pip
+    uv venv --quiet --no-project --python "$2" "$scratch/$1"
+    uv pip install --quiet --compile-bytecode --python "$scratch/$1" "${@:3}"
 }
 
 run_examples() {  # environment's name
@@ -23,16 +26,17 @@ run_examples() {  # environment's name
 }
 
 check_installs() {
-    uv build --quiet --out-dir "$scratch/dist"  # the sdist, and from that the wheel
-    install wheel "$scratch"/dist/*.whl
+    uv build --quiet --python "$usual" --out-dir "$scratch/dist"  # the sdist, and from that the wheel
+    install wheel "$usual" "$scratch"/dist/*.whl
     run_examples wheel
-    install git "git+file://$checkout"
+    install git "$newest" "git+file://$checkout"
     run_examples git
 }
 
 check_sanitizers() {
     local flags="-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -D_GLIBCXX_ASSERTIONS"
-    install sanitized ".[test]" -C cmake.build-type=None -C "cmake.define.CMAKE_CXX_FLAGS=$flags"
+    install sanitized "$usual" ".[test]" -C cmake.build-type=None \
+        -C "cmake.define.CMAKE_CXX_FLAGS=$flags"
     # Python itself is not built with the sanitizer, and does not free everything at exit. The
     # sanitizer's allocator can hang in a forked child, so the test of forks is left out.
     LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
@@ -56,11 +60,11 @@ check_compilers() {
     done
 }
 
-check_services() {
-    pytest -m slow
+check_slow() {
+    OMP_WAIT_POLICY=passive pytest -m slow --numprocesses 2 --dist loadfile
 }
 
-for check in ${*:-services installs sanitizers compilers}; do
+for check in ${*:-slow installs sanitizers compilers}; do
     echo "== $check"
     "check_$check"
 done

@@ -8,7 +8,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from itertools import islice
 from threading import Event
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 from weakref import WeakSet
 
 from pydantic import Field
@@ -22,9 +22,6 @@ from pyclust.base.execution import (
 )
 from pyclust.base.options import Settings, Text
 from pyclust.base.scratch import Scratch
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_BATCHES_AT_ONCE = 4  # so that memory does not grow with the cores
 _MEGABYTE = 10**6
@@ -84,7 +81,7 @@ class Crew:
 
     def __init__(self, options: Execution) -> None:
         self.options, self.scratch = options, Scratch.new(options.scratch)
-        self._passes: WeakSet[Generator[Any, None, None]] = WeakSet()
+        self._passes: WeakSet[Generator[Any]] = WeakSet()
 
     @contextmanager
     def at_work(self) -> Iterator[Self]:
@@ -105,14 +102,16 @@ class Crew:
         """On each machine."""
         tidy()
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
         """In the order of the items. Only a few results wait at a time."""
         self._passes.add(results := self._results(work, items))
         return results
 
-    def _results(
+    def _results[Item, Result](
         self, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         at_once = max(min(self.size, len(items)), 1)
         with pool_of(at_once) as start:
             yield from in_order((start(work, item) for item in items), at_once + 1)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,14 +18,13 @@ from pyclust.base.wording import quoted
 
 # Gets the name of a stage of work and the share of it that is done.
 Listener = Callable[[str, float], None]
-Value = TypeVar("Value")
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
 
 
 @contextmanager
-def setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+def setting[Value](variable: ContextVar[Value], value: Value) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield

@@ -7,7 +7,7 @@ the pydantic twin that checks them.
 
 import dataclasses
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidator, create_model
 from pydantic import ValidationError as PydanticError
@@ -16,7 +16,6 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from pyclust.base.errors import InputError
 from pyclust.base.wording import suggestion
 
-Value = TypeVar("Value")
 UNQUOTED = "unquoted"  # the type of an error whose message must not repeat the value
 
 
@@ -26,7 +25,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
-def option(default: Value, description: str, **bounds: Any) -> Value:
+def option[Value](default: Value, description: str, **bounds: Any) -> Value:
     """A dataclass field with a description, and bounds as for `pydantic.Field`."""
     declaration = Field(default, description=description, **bounds)
     return dataclasses.field(default=default, metadata={"declaration": declaration})
@@ -77,7 +76,7 @@ def refusal(failure: PydanticError, model: type[Settings]) -> InputError:
     return InputError(f"{name} {complaint(error)}.")
 
 
-def checked(options: type[Value], keywords: dict[str, Any]) -> Value:
+def checked[Value](options: type[Value], keywords: dict[str, Any]) -> Value:
     """The dataclass of options, or a plain error about the first wrong keyword."""
     model = settings_model(options)  # type: ignore[arg-type]
     # NumPy's scalars have `item`, and are what a loop over an array of settings gives.

@@ -9,14 +9,11 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pyclust.base.crew import current_crew
 from pyclust.base.execution import report_progress
 from pyclust.base.scratch import Scratch
-
-Value = TypeVar("Value")
-Result = TypeVar("Result")
 
 # The place of a batch that shows the columns. A streamed table's has no rows, and is never read.
 PATTERN = -1
@@ -25,15 +22,15 @@ _STAGE = "Going through the batches"
 
 
 @dataclass(frozen=True, eq=False)
-class PerBatch(Generic[Value]):
+class PerBatch[Value]:
     count: int
     make: Callable[..., Value]  # from the values of the inputs or, without any, from the place
-    inputs: tuple["PerBatch[Any]", ...] = ()
+    inputs: tuple[PerBatch[Any], ...] = ()
     scratch: Scratch | None = None  # only if it is streamed
     key: str | None = None  # under which its values are kept there
 
     @staticmethod
-    def held(values: Sequence[Result]) -> "PerBatch[Result]":
+    def held[Result](values: Sequence[Result]) -> PerBatch[Result]:
         return PerBatch(len(values), values.__getitem__)
 
     @property
@@ -41,7 +38,7 @@ class PerBatch(Generic[Value]):
         return self.scratch is not None
 
     @property
-    def places(self) -> "PerBatch[int]":
+    def places(self) -> PerBatch[int]:
         return PerBatch(self.count, int, scratch=self.scratch)
 
     @property
@@ -50,13 +47,15 @@ class PerBatch(Generic[Value]):
         [value] = self
         return value
 
-    def derive(self, work: Callable[..., Result], *others: "PerBatch[Any]") -> "PerBatch[Result]":
+    def derive[Result](
+        self, work: Callable[..., Result], *others: PerBatch[Any]
+    ) -> PerBatch[Result]:
         """`work` gets a batch's value here, and those of the others."""
         if not self.is_streamed:
             return PerBatch.held([work(*each) for each in zip(self, *others, strict=True)])
         return PerBatch(self.count, work, (self, *others), self.scratch)
 
-    def kept(self) -> "PerBatch[Value]":
+    def kept(self) -> PerBatch[Value]:
         """For values that are small, or slow to make: later passes find them in the scratch."""
         return replace(self, key=uuid.uuid4().hex) if self.is_streamed else self
 
@@ -71,7 +70,7 @@ class PerBatch(Generic[Value]):
             return reduce(merge, self)
         return self._gathered(lambda places: reduce(merge, map(self.at, places)), merge)
 
-    def accumulated(
+    def accumulated[Result](
         self,
         start: Callable[[], Result],
         add: Callable[[Result, Value], Result],
@@ -114,7 +113,7 @@ class PerBatch(Generic[Value]):
             scratch.put(key, value)
         return value
 
-    def _gathered(
+    def _gathered[Result](
         self, work: Callable[[range], Result], merge: Callable[[Result, Result], Result]
     ) -> Result:
         step = min(_BATCHES_PER_TASK, -(-self.count // _BATCHES_PER_TASK))
@@ -122,7 +121,7 @@ class PerBatch(Generic[Value]):
         return reduce(merge, _reported(current_crew().map(work, groups), len(groups)))
 
 
-def _reported(results: Iterator[Result], count: int) -> Iterator[Result]:
+def _reported[Result](results: Iterator[Result], count: int) -> Iterator[Result]:
     for done, result in enumerate(results, 1):
         report_progress(_STAGE, done / count)
         yield result

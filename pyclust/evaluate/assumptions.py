@@ -24,7 +24,7 @@ _ROWS_PER_COLUMN = 10
 _MOST_COLUMNS_PAIRED = 60  # the most important ones, as pairs grow with the square
 
 
-def check_assumptions(estimator: "Clusterer", X: Any) -> list[str]:
+def check_assumptions(estimator: Clusterer, X: Any) -> list[str]:
     """Plain warnings about the table X that `estimator` was fitted on."""
     batches = Batches([estimator.input_table(X)])
     return assumption_warnings(batches, estimator.model_, list(estimator.importance_.index))

@@ -138,7 +138,7 @@ def _is_band(codes: Integers, ordered: Floats) -> bool:
 
 
 def _bins(values: Floats) -> Integers:
-    edges = np.nanquantile(np.append(values, 0), np.arange(1, _NUMBER_BINS) / _NUMBER_BINS)
+    edges = np.nanquantile(np.r_[values, 0], np.arange(1, _NUMBER_BINS) / _NUMBER_BINS)
     return np.where(np.isnan(values), -1, edges.searchsorted(values))
 
 

@@ -1,13 +1,13 @@
 """How far new rows have moved from those that a model was fitted on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
 from pyclust.base.arrays import Floats
-from pyclust.base.lazy import cached_property
 from pyclust.evaluate.baseline import Baseline, LevelBaseline, NumberBaseline
 from pyclust.evaluate.options import DriftOptions
 from pyclust.table.batches import Batches, Labels, group_sizes

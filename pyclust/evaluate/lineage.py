@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,6 @@ import pandas as pd
 from scipy import sparse
 
 from pyclust.base.arrays import Flags, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.evaluate.overlap import best_pairs, crossed
 from pyclust.methods.clustering import NOISE, relabel
 

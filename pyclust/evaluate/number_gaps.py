@@ -5,6 +5,7 @@ whatever their segment: the two alone could seem parted just because a third has
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,6 @@ from scipy.linalg import orth
 from scipy.spatial.distance import cdist
 
 from pyclust.base.arrays import Flags, Floats, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.gaps.continuum import Continuum
 
 _FOLDS, _MOST_COLUMNS = 5, 64
@@ -102,7 +102,7 @@ def _filled(columns: Floats, labels: Integers, random: np.random.Generator) -> F
             is_member = labels == label
             donors = values[~blanks & is_member]
             if len(donors) < _LEAST_DONOR_SHARE * is_member.sum():
-                donors = np.append(values[~blanks], 0)
+                donors = np.r_[values[~blanks], 0]
             values[blanks & is_member] = random.choice(donors, np.sum(blanks & is_member))
     return columns
 

@@ -70,8 +70,8 @@ def silhouette(
             measured = piles.sample(limit, request.random_state or 0)
             notes.append(
                 f"The silhouette is estimated from a sample of {measured.sizes.sum():,.0f} of the "
-                f"{counted(sizes.sum(), 'row')}, with every cluster in it. Set sample_size to None "
-                "to measure all rows."
+                f"{counted(int(sizes.sum()), 'row')}, with every cluster in it. Set sample_size to "
+                "None to measure all rows."
             )
         warn(notes)
         widths = measured.widths(cloud).widths
@@ -89,9 +89,7 @@ def silhouette_widths(cloud: Cloud, labels: Integers, weights: Floats | None = N
     """
     piles = _Piles.of(cloud, labels, weights)
     widths, nearest = piles.widths(cloud)
-    return Widths(
-        np.append(widths, np.nan)[piles.of_row], relabel(piles.of_row, piles.labels[nearest])
-    )
+    return Widths(np.r_[widths, np.nan][piles.of_row], relabel(piles.of_row, piles.labels[nearest]))
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,7 @@ class _Piles:
     of_row: Integers  # -1 for noise
 
     @classmethod
-    def of(cls, cloud: Cloud, labels: Integers, weights: Floats | None = None) -> "_Piles":
+    def of(cls, cloud: Cloud, labels: Integers, weights: Floats | None = None) -> _Piles:
         kept = np.flatnonzero(labels != NOISE)
         examples, points = cloud.distinct()
         keys, places = np.unique(
@@ -148,7 +146,7 @@ class _Piles:
         np.divide(other - own, larger, out=widths, where=has_company & (larger > 0))
         return Widths(widths, nearest)
 
-    def sample(self, size: int, seed: int) -> "_Piles":
+    def sample(self, size: int, seed: int) -> _Piles:
         """An even sample of each cluster's rows. Small clusters get more than their share."""
         sizes = self.sizes.astype(np.int64)
         if 2 * len(sizes) > size:

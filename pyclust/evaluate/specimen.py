@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.clustering import Clustering, Method
 from pyclust.methods.neighbors.cloud import Cloud
 from pyclust.methods.neighbors.options import DistanceOptions

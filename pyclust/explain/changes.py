@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pyclust.base.lazy import cached_property
 from pyclust.base.wording import counted
 from pyclust.evaluate.lineage import Basis, Lineage
 from pyclust.explain.names import final_names

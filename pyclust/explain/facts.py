@@ -7,12 +7,12 @@ statistic, so that numbers and categories are on one scale and extreme values co
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.explain.profiles import frequent_levels, share_of
 from pyclust.explain.segment_sample import SegmentSample
 from pyclust.explain.words import Size, Words
@@ -123,7 +123,7 @@ class FactFinder:
         mean, usual = moments.means[label], overall.means[0]
         middle = np.average(moments.means[among], weights=moments.counts[among])
         running = gaps.cumsum()
-        low, high = running.max(), -running.min()
+        low, high = float(running.max()), -float(running.min())
         # A few extreme rows can pull the mean against the rest, and the fact would look wrong.
         strengths: dict[Size, float] = {
             "low": low * (mean < middle),
@@ -154,7 +154,7 @@ class FactFinder:
             else:
                 words = self.words.levels(name, named)
             words = words if share > 0.5 else f"often {words}"
-            strength = discount * gaps[places].sum() * (-1 if is_absent else 1)
+            strength = discount * float(gaps[places].sum()) * (-1 if is_absent else 1)
             return Fact(name, words, words, "share", share, usual, strength)
 
         yield fact(order[:1])

@@ -1,12 +1,12 @@
 """A sample of the rows in which small segments show too, whatever the order of the rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.clustering import NOISE
 from pyclust.table.batches import Batches, Labels
 from pyclust.table.columns import Table

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from pyclust.base.lazy import cached_property
 from pyclust.base.wording import clipped
 from pyclust.methods.rules.rounding import roundest
 from pyclust.prepare.impute import BLANK_LEVEL

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyclust import _core
-from pyclust.base.arrays import Flags, Floats
+from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.execution import workers
 from pyclust.expression import tree
@@ -124,7 +124,7 @@ def _as_numbers(column: Column, expression: Expression) -> Floats:
         source = next((f"'{name}' holds" for name in columns_in(expression)), "this is")
         example = column.levels[int(np.argmax(np.isnan(values)))]
         raise InputError(f"Arithmetic needs numbers, but {source} text such as '{example}'.")
-    return np.append(values, np.nan)[column.codes]
+    return np.r_[values, np.nan][column.codes]
 
 
 def _compare(function: str, *sides: Expression, table: Table) -> Floats:
@@ -132,7 +132,7 @@ def _compare(function: str, *sides: Expression, table: Table) -> Floats:
     blank = columns[0].blanks | columns[1].blanks
     if function in ("equal", "not_equal") and any(isinstance(each, Categories) for each in columns):
         codes: dict[str, int] = {}
-        values = [
+        values: list[Floats | Integers] = [
             np.array(
                 [*(codes.setdefault(unpadded_key(level), len(codes)) for level in each.levels), -1]
             )[each.codes]

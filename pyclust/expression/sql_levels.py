@@ -52,7 +52,7 @@ class Spellings:
     loose: list[list[Node]]  # of the folded value
 
     @classmethod
-    def of(cls, value: Value, known: Sequence[str], dialect: Dialect) -> "Spellings":
+    def of(cls, value: Value, known: Sequence[str], dialect: Dialect) -> Spellings:
         spellings = cls([[] for _ in known], [[] for _ in known])
         if value.form != "text":
             for number, owner in _numbers_for(tuple(known), value.is_date):

@@ -45,7 +45,7 @@ class Span:
         """How near to 0 a number other than 0 can be."""
         return max(self.least, self.low, -self.high, TINIEST)
 
-    def __neg__(self) -> "Span":
+    def __neg__(self) -> Span:
         return Span(-self.high, -self.low, self.least)
 
 
@@ -63,7 +63,7 @@ class Value:
     levels: tuple[str, ...] | None = None  # all that a text can be, if the query itself wrote it
     case_sensitive: bool = False
 
-    def but(self, sql: Node) -> "Value":
+    def but(self, sql: Node) -> Value:
         return replace(self, sql=sql, constant=None)
 
 

@@ -36,14 +36,14 @@ class Call(Record):
 
     node: Literal["call"] = "call"
     function: Function
-    arguments: list["Expression"]
+    arguments: list[Expression]
 
 
 class Lookup(Record):
     """A number or a text for each level."""
 
     node: Literal["lookup"] = "lookup"
-    argument: "Expression"
+    argument: Expression
     values: dict[str, float] | dict[str, str]
     otherwise: float | str | None = None  # for any other level
     blank: float | str | None = None
@@ -53,7 +53,7 @@ class Bins(Record):
     """The label of the interval that a number lies in. An edge belongs to the interval above it."""
 
     node: Literal["bins"] = "bins"
-    argument: "Expression"
+    argument: Expression
     edges: list[float]
     labels: list[str]
 

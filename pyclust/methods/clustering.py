@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,7 +13,6 @@ from pydantic import Field
 
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError
-from pyclust.base.lazy import cached_property
 from pyclust.base.options import expecting, option
 from pyclust.base.records import Record
 from pyclust.base.wording import counted
@@ -46,7 +46,7 @@ def ranks_by_size(sizes: Floats | Integers) -> Integers:
 
 def relabel(labels: Integers, new: Integers) -> Integers:
     """Label n becomes new[n], and noise stays noise."""
-    return np.append(new, NOISE).astype(np.int32)[labels]
+    return np.r_[new, NOISE].astype(np.int32)[labels]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Assignment:
     confidences: Floats  # the probability of the row's own cluster
     probabilities: Floats  # rows x clusters
 
-    def spread(self, rows: Integers | None, total: int) -> "Assignment":
+    def spread(self, rows: Integers | None, total: int) -> Assignment:
         """For a table of `total` rows, of which these are the given ones. The others are noise."""
         if rows is None:
             return self

@@ -38,7 +38,7 @@ def _log_anova_tail(moments: Moments) -> float:
         return 0.0
 
     # The F test's tail is the incomplete beta function at the share of variance within groups.
-    share = max(within / (within + between), _LEAST_WITHIN_SHARE)
+    share = max(float(within / (within + between)), _LEAST_WITHIN_SHARE)
     a, b = (rows - groups) / 2, (groups - 1) / 2
     if (tail := special.betainc(a, b, share)) > _SMALLEST_TAIL:
         return float(np.log(tail))

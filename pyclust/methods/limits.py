@@ -7,20 +7,18 @@ without clusters under `min_cluster_size`. The rest is done here, by fitting aga
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
 import pandas as pd
 
 from pyclust.base.wording import counted
 from pyclust.methods.clustering import MOST_CLUSTERS, Clustering, CountChoice, Method
 
-Options = TypeVar("Options", bound=Method)
-Result = TypeVar("Result", bound=Clustering)
-
 _MOST_RETRIES = 3
 
 
-def within_limits(method: Options, rows: int, fit: Callable[[Options], Result]) -> Result:
+def within_limits[Options: Method, Result: Clustering](
+    method: Options, rows: int, fit: Callable[[Options], Result]
+) -> Result:
     """Without limits, or with a range that holds the method's own choice, this fits once."""
     limits = _Limits(method.for_rows(rows), rows, fit)
     result = limits.given(method.given_count) if method.given_count else limits.chosen()
@@ -28,7 +26,7 @@ def within_limits(method: Options, rows: int, fit: Callable[[Options], Result]) 
 
 
 @dataclass(frozen=True)
-class _Limits(Generic[Options, Result]):
+class _Limits[Options: Method, Result: Clustering]:
     method: Options
     rows: int
     fit: Callable[[Options], Result]

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import pyclust
 from pyclust import _core
@@ -23,9 +23,6 @@ from pyclust.base.home import home
 from pyclust.pipeline.manifest import versions
 from pyclust.pipeline.source import Source, file_hash
 from pyclust.spec.load import SpecFile
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _DEFAULT_MEGABYTES = 2000
 # A setting is part of every key unless it is named here, so a new one is safe by default.
@@ -47,7 +44,7 @@ class Cache:
         self._is_on = self._most_bytes > 0 and _is_private(self._folder)
         self.reused: list[str] = []
 
-    def keeping(
+    def keeping[**Arguments, Result](
         self, step: str, spec_file: SpecFile, source: Source, work: Callable[Arguments, Result]
     ) -> Callable[Arguments, Result]:
         """The same work, but done only if the cache lacks its result for this spec and data."""

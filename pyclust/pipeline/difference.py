@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ import pandas as pd
 
 from pyclust.base.crew import Crew, Execution
 from pyclust.base.errors import InputError
-from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import clipped, listed, printable
 from pyclust.evaluate.lineage import EarlierLabels, Lineage

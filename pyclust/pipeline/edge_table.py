@@ -56,7 +56,7 @@ def _with_layout(path: Path, options: ReadOptions) -> ReadOptions:
     require_file(path)
     try:
         start = bytes(read_utf8(path, options.encoding, None)[0][:_BYTES_SEEN])
-    except (InputError, OSError, EOFError):
+    except InputError, OSError, EOFError:
         return options  # the reader will say why
     lines = start.decode(errors="ignore").splitlines()
     comments = next((n for n, line in enumerate(lines) if not re.match(r"\s*([#%]|$)", line)), None)

@@ -1,12 +1,12 @@
 """The step of a run that finds the segments, and what it gives each row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import add, attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.base.wording import counted
 from pyclust.evaluate import specimen

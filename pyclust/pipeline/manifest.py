@@ -68,7 +68,7 @@ class Manifest(Record):
             seconds={step: round(seconds, 3) for step, seconds in timings.items()},
         )
 
-    def is_about(self, data: "Source | Manifest") -> bool:
+    def is_about(self, data: Source | Manifest) -> bool:
         sha256 = data.sha256 if isinstance(data, Source) else data.data_sha256
         return (self.data_sha256, self.nodes_sha256) == (sha256, data.nodes_sha256)
 
@@ -104,7 +104,7 @@ def reading_stored(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile):
+    except OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile:
         raise InputError(f"{path} is damaged or missing. Restore it, or run again.") from None
 
 
@@ -122,5 +122,5 @@ def _git_commit(spec: Path) -> str | None:
     command = ["git", "-C", str(spec.resolve().parent), "rev-parse", "--verify", "--quiet", "HEAD"]
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None

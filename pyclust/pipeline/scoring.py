@@ -138,7 +138,7 @@ def _label(model: RunModel, new: NewRows) -> tuple[PerBatch[Assignment], int]:
 def _is_drift_table(path: Path) -> bool:
     try:
         return list(pd.read_csv(path, nrows=0))[:3] == ["subject", "name", "drift"]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 
@@ -150,6 +150,6 @@ def _is_replaceable(path: Path) -> bool:
             names = pyarrow.parquet.read_schema(path).names
         else:
             names = list(pd.read_csv(path, nrows=0))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return tuple(names[1:]) == LABEL_COLUMNS

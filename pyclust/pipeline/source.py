@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import add
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.methods.clustering import Method
 from pyclust.pipeline.labels import row_numbers

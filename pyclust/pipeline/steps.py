@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import ParamSpec, TypeVar
 
 from pyclust.base.crew import Crew, current_crew, pool_of
 from pyclust.base.execution import (
@@ -13,9 +12,6 @@ from pyclust.base.execution import (
     thread_count,
 )
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
 
 class Steps:
     """Runs them directly. The flow overrides `_do` to make each a task."""
@@ -23,7 +19,7 @@ class Steps:
     def __init__(self) -> None:
         self.timings: dict[str, float] = {}
 
-    def run(
+    def run[**Arguments, Result](
         self,
         name: str,
         function: Callable[Arguments, Result],
@@ -33,7 +29,7 @@ class Steps:
         with self._timing(name):
             return self._do(name, name, partial(function, *args, **kwargs))
 
-    def run_together(
+    def run_together[Result](
         self, name: str, works: Sequence[Callable[[], Result]], *, travel: bool
     ) -> list[Result]:
         """The cores are divided among the works. Those that can `travel` go to a remote crew."""
@@ -54,7 +50,7 @@ class Steps:
                 report_progress(name, len(results) / len(works))
             return results
 
-    def _do(self, step: str, name: str, work: Callable[[], Result]) -> Result:
+    def _do[Result](self, step: str, name: str, work: Callable[[], Result]) -> Result:
         return work()
 
     @contextmanager
@@ -65,11 +61,11 @@ class Steps:
         self.timings[name] = time.perf_counter() - start
 
 
-def _by(crew: Crew, work: Callable[[], Result]) -> Result:
+def _by[Result](crew: Crew, work: Callable[[], Result]) -> Result:
     [result] = crew.map(lambda _: _alone(work), [None])
     return result
 
 
-def _alone(work: Callable[[], Result]) -> Result:
+def _alone[Result](work: Callable[[], Result]) -> Result:
     with serial_linear_algebra():
         return work()

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +16,6 @@ import pyarrow.parquet
 from pyclust.base.arrays import Integers
 from pyclust.base.drafts import is_draft
 from pyclust.base.errors import InputError
-from pyclust.base.lazy import cached_property
 from pyclust.methods.clustering import NOISE
 from pyclust.pipeline.manifest import (
     MANIFEST,

@@ -71,7 +71,7 @@ class Prepared:
             return values
         return values.derive(lambda it, rows: it.iloc[rows].reset_index(drop=True), self.rows)
 
-    def holding(self, inputs: Table, measured: Table, readable: Table, shown: Table) -> "Prepared":
+    def holding(self, inputs: Table, measured: Table, readable: Table, shown: Table) -> Prepared:
         """With just these rows."""
         return replace(
             self,
@@ -82,7 +82,7 @@ class Prepared:
             rows=None,
         )
 
-    def for_rules(self) -> "Prepared":
+    def for_rules(self) -> Prepared:
         return replace(self, preparation=self.readable_preparation, inputs=self.readable)
 
 

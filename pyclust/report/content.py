@@ -1,11 +1,10 @@
 """Everything that a report shows, as data."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import pandas as pd
 
-from pyclust.base.lazy import cached_property
 from pyclust.evaluate.comparison import Comparison
 from pyclust.evaluate.evidence import Evidence
 from pyclust.evaluate.graph_findings import GraphFindings

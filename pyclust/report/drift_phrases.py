@@ -86,7 +86,7 @@ def bin_names(baseline: NumberBaseline | LevelBaseline) -> list[str]:
         _day(cut) if baseline.kind == "date" else number(cut, baseline.deviation or None)
         for cut in baseline.cuts
     ]
-    between = map("{} to {}".format, cuts, cuts[1:])
+    between = map("{} to {}".format, cuts, cuts[1:], strict=False)
     return [f"below {cuts[0]}", *between, f"above {cuts[-1]}", "(blank)"]
 
 

@@ -34,7 +34,7 @@ def icicle(
         depth=groups["id"].map(depths), segment=groups["id"].map(_segments(hierarchy, members))
     )
     levels = groups.groupby("depth")["scale"].agg(["first", "size"])
-    names = list(map(name, levels["first"], levels["size"]))
+    names = list(map(name, levels["first"], levels["size"], strict=True))
     return Chart(
         "How the groups nest",
         (9, 0.9 + 0.45 * len(names)),

@@ -63,7 +63,7 @@ def _cell(axes: Axes, line: Line, cell: Cell, colour: str | None, left: float, t
         if line.is_histogram:
             floor = top + _HISTOGRAM_HEIGHT
             edges = left + np.linspace(0, width, len(each.heights) + 1)
-            tops = floor - np.append(each.heights, 0) * (_HISTOGRAM_HEIGHT - 0.2)
+            tops = floor - np.r_[each.heights, 0] * (_HISTOGRAM_HEIGHT - 0.2)
             axes.fill_between(edges, tops, floor, step="post", color=fill, alpha=alpha, lw=0)
         else:
             span = left + 0.42, each.heights[0] * (width - 0.42)

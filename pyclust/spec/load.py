@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -24,8 +24,6 @@ from pyclust.table.files import Files, is_url, locate
 from pyclust.table.options import ReadOptions
 from pyclust.table.read import Query
 from pyclust.table.stream import require_data
-
-Block = TypeVar("Block", bound=Settings)
 
 _MOST_BYTES = 1_000_000
 
@@ -77,7 +75,7 @@ class SpecFile:
 
     spec: Spec
     origin: Origin
-    variants: Sequence[tuple[Choice, "SpecFile"]] = ()
+    variants: Sequence[tuple[Choice, SpecFile]] = ()
 
     @property
     def source(self) -> Path | Files | Query:
@@ -267,7 +265,7 @@ def _blocks(overrides: Sequence[str], blocks: dict[str, Any], wanted: str) -> di
     return blocks
 
 
-def _settings(model: type[Block], values: dict[str, Any]) -> Block:
+def _settings[Block: Settings](model: type[Block], values: dict[str, Any]) -> Block:
     try:
         return model(**values)
     except ValidationError as failure:

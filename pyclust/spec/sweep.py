@@ -43,7 +43,7 @@ def put(values: Any, key: Key, value: Any) -> None:
         for part in key[:-1]:
             values = values.setdefault(part, {}) if isinstance(values, dict) else values[part]
         values[key[-1]] = value
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise InputError(f"The spec has no place for {dotted(key)}.") from None
 
 

@@ -48,7 +48,7 @@ class ColumnFindings:
             date_formats={date_format} - {None},
         )
 
-    def add(self, other: "ColumnFindings") -> None:
+    def add(self, other: ColumnFindings) -> None:
         for name, value in vars(other).items():
             setattr(self, name, getattr(self, name) | value)
 
@@ -98,7 +98,7 @@ class Findings:
             found.blanks[name] = int(reading.frame[name].isna().sum())
         return found
 
-    def add(self, other: "Findings", most_levels: float, *, is_same_file: bool = False) -> None:
+    def add(self, other: Findings, most_levels: float, *, is_same_file: bool = False) -> None:
         if not other.names:
             return
         if is_same_file or not self.names:  # in JSON Lines, a key may first appear at any row
@@ -184,7 +184,7 @@ class Findings:
         own = self.columns[name].shown & styles
         return own or {style for each in self.columns.values() for style in each.shown} & styles
 
-    def _require_same_columns(self, other: "Findings") -> None:
+    def _require_same_columns(self, other: Findings) -> None:
         keys, other_keys = ({name_key(it) for it in each.names} for each in (self, other))
         faults = {
             "lacks": [name for name in self.names if name_key(name) not in other_keys],

@@ -2,7 +2,7 @@
 and applies that to each batch. A table in memory is the case of one batch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from operator import add, attrgetter
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import InputError
-from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PATTERN, PerBatch
 from pyclust.table.columns import Column, Kind, Table, stack
 from pyclust.table.summary import Summary, summarise
@@ -60,17 +59,17 @@ class Batches:
         """For a method that needs all rows at once."""
         return stack(list(self))
 
-    def map(self, change: Callable[..., Table], *others: PerBatch[Any]) -> "Batches":
+    def map(self, change: Callable[..., Table], *others: PerBatch[Any]) -> Batches:
         return Batches(self.tables.derive(change, *others))
 
-    def map_columns(self, change: Callable[[Table], Table]) -> "Batches":
+    def map_columns(self, change: Callable[[Table], Table]) -> Batches:
         """For a change that keeps the rows. A streamed table's new columns are computed once."""
         if not self.is_streamed:
             return self.map(change)
         changes = self.tables.derive(partial(_changes, change)).kept()
         return Batches(self.tables.derive(_changed, changes))
 
-    def select(self, names: Sequence[str]) -> "Batches":
+    def select(self, names: Sequence[str]) -> Batches:
         selection = self.map(partial(Table.select, names=list(names)))
         selection._wider = self._wider or self
         if "summary" in vars(self):
@@ -87,7 +86,7 @@ class Batches:
             """The rows up to it, and its value; or all rows."""
             values = table.numbers[name].values.astype(np.float64)
             found = np.flatnonzero(np.abs(values) > LARGEST_NUMBER)
-            return (found[0] + 1, values[found[0]]) if found.size else (table.rows, None)
+            return (int(found[0]) + 1, values[found[0]]) if found.size else (table.rows, None)
 
         row, value = self.tables.derive(first_in).merged(
             lambda first, second: first if first[1] else (first[0] + second[0], second[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.table.names import name_order
 
 Kind = Literal["number", "category", "date"]
@@ -74,12 +74,12 @@ class Categories:
     def take(self, rows: Rows) -> Self:
         return replace(self, codes=self.codes[rows])
 
-    def sorted(self) -> "Categories":
+    def sorted(self) -> Categories:
         """With the levels in alphabetical order."""
         order = sorted(range(len(self.levels)), key=self.levels.__getitem__)
         if order == list(range(len(order))):
             return self
-        new_codes = np.append(np.argsort(order), -1).astype(self.codes.dtype)
+        new_codes = np.r_[np.argsort(order), -1].astype(self.codes.dtype)
         return Categories(new_codes.take(self.codes), [self.levels[code] for code in order])
 
 
@@ -114,13 +114,13 @@ class Table:
             [len(column.levels) for column in self.categories.values()],
         )
 
-    def select(self, names: Iterable[str]) -> "Table":
+    def select(self, names: Iterable[str]) -> Table:
         return Table({name: self.columns[name] for name in names}, self.rows)
 
-    def with_columns(self, columns: Mapping[str, Column]) -> "Table":
+    def with_columns(self, columns: Mapping[str, Column]) -> Table:
         return Table({**self.columns, **columns}, self.rows)
 
-    def take(self, rows: Integers) -> "Table":
+    def take(self, rows: Integers) -> Table:
         return Table({name: column.take(rows) for name, column in self.columns.items()}, len(rows))
 
     def incomplete_rows(self) -> Flags:

@@ -86,7 +86,7 @@ def to_column(series: pd.Series) -> Column:
 
 def level_name(value: object) -> str:
     """The same name for 1, 1.0 and "1": one blank is enough to turn integers into floats."""
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")

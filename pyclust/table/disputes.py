@@ -1,7 +1,6 @@
 """Judging a column on which the parts of a table disagree, as if it had been read whole."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from pyclust.table.options import ReadOptions, for_column
 
 _MOST_ROWS = 1_000_000
 
-Tally: TypeAlias = pd.Series  # the rows with each text
+type Tally = pd.Series  # the rows with each text
 
 
 def tally_of(cells: pd.Series) -> Tally:

@@ -10,7 +10,7 @@ from pyclust.base.arrays import Floats, Integers
 
 def repeats_for(weights: Floats, most: int) -> Integers:
     """Whole numbers in proportion to the weights, and with their sum unless that is over `most`."""
-    shrunk = weights * min(1, most / max(weights.sum(), 1))
+    shrunk = weights * min(1, most / max(float(weights.sum()), 1))
     return np.diff(shrunk.cumsum().round(), prepend=0).astype(np.intp)
 
 
@@ -31,12 +31,12 @@ class Distribution:
     def empty(self) -> bool:
         return self.values.size == 0
 
-    def filled(self, value: float) -> "Distribution":
+    def filled(self, value: float) -> Distribution:
         if not self.blank_weight:
             return self
-        return self.of(np.append(self.values, value), np.append(self.weights, self.blank_weight))
+        return self.of(np.r_[self.values, value], np.r_[self.weights, self.blank_weight])
 
-    def above(self, limit: float) -> "Distribution":
+    def above(self, limit: float) -> Distribution:
         return Distribution(self.values[self.values > limit], self.weights[self.values > limit], 0)
 
     def repeated(self, most: int = 20_000) -> Floats:

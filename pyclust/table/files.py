@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
 from pyclust.base.errors import InputError
-from pyclust.base.lazy import cached_property
 
 _WILDCARD = re.compile(r"[*?\[]")
 _URL = re.compile(r"[A-Za-z][\w+.:-]+://")

@@ -12,7 +12,8 @@ def read_matrix(path: Path) -> sparse.csr_array:
     """From SciPy's .npz, which holds no pickle, or from Matrix Market text."""
     require_file(path)
     try:
-        matrix = sparse.load_npz(path) if path.suffix.lower() == ".npz" else io.mmread(path)
+        is_npz = path.suffix.lower() == ".npz"
+        matrix = sparse.load_npz(path) if is_npz else io.mmread(path, spmatrix=False)
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
         return sparse.csr_array(matrix)

@@ -120,7 +120,7 @@ def naming(file: str) -> Iterator[None]:
 def reading_as(kind: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # each library and decompressor has its own errors for a bad file
         cause = str(error).partition("\n")[0].rstrip(".")

@@ -43,9 +43,9 @@ def associated(sample: Sample, least: float) -> Iterator[Pair]:
     """Pairs of categorical columns, by Cramér's V."""
     columns = list(sample.table.categories.items())[:_MOST_CATEGORIES_PAIRED]
     codes = {name: np.unique(each.codes, return_inverse=True)[1] for name, each in columns}
-    rows = sample.weights.sum()
+    rows = float(sample.weights.sum())
     for first, second in combinations(codes, 2):
-        shape = (codes[first].max() + 1, codes[second].max() + 1)
+        shape = (int(codes[first].max()) + 1, int(codes[second].max()) + 1)
         # With few rows per cell, any two columns look associated.
         if min(shape) < 2 or shape[0] * shape[1] > min(rows / 2, 1e5):
             continue

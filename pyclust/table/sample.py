@@ -5,6 +5,7 @@ cpp/base/sample.hpp describes the method.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 from operator import add
 from typing import Any, Self
@@ -15,7 +16,6 @@ from numpy.typing import NDArray
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.table.batches import Batches
 from pyclust.table.columns import Table, stack
@@ -57,7 +57,7 @@ class Sample:
             for name, column in self.table.numbers.items()
         }
 
-    def where(self, kept: Flags) -> "Sample":
+    def where(self, kept: Flags) -> Sample:
         if kept.all():
             return self
         return Sample(self.table.take(np.flatnonzero(kept)), self.weights[kept], self.copies[kept])

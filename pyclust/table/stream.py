@@ -55,7 +55,7 @@ class Opened(NamedTuple):
     stream: Stream | None
     sha256: str | None  # of several files
 
-    def in_memory(self, id_column: str | None) -> "Opened":
+    def in_memory(self, id_column: str | None) -> Opened:
         if self.stream is None:
             return self
         frame = to_frame(self.stream.table.whole())

@@ -27,10 +27,10 @@ class Moments(NamedTuple):
         """The n - 1 standard deviations."""
         return np.sqrt(self.squared_deviations / np.maximum(self.counts - 1, 1))
 
-    def merge(self, other: "Moments") -> "Moments":
+    def merge(self, other: Moments) -> Moments:
         return Moments(*(field.ravel() for field in _core.merge_moments(self, other)))
 
-    def take(self, groups: Integers) -> "Moments":
+    def take(self, groups: Integers) -> Moments:
         return Moments(*(field[groups] for field in self))
 
 
@@ -59,7 +59,7 @@ class LevelCounts:
         )
         return [level for _, _, level in ranked]
 
-    def merge(self, other: "LevelCounts") -> "LevelCounts":
+    def merge(self, other: LevelCounts) -> LevelCounts:
         levels = list(dict.fromkeys([*self.levels, *other.levels]))
         place = {level: index for index, level in enumerate(levels)}
         counts = np.zeros((len(self.blanks), len(levels)))
@@ -67,7 +67,7 @@ class LevelCounts:
         counts[:, [place[level] for level in other.levels]] += other.counts
         return LevelCounts(levels, counts, self.blanks + other.blanks)
 
-    def take(self, groups: Integers) -> "LevelCounts":
+    def take(self, groups: Integers) -> LevelCounts:
         return LevelCounts(self.levels, self.counts[groups], self.blanks[groups])
 
 
@@ -86,14 +86,14 @@ class Summary:
             return self.categories[name].blanks
         return self.rows - self.numbers[name].counts
 
-    def merge(self, other: "Summary") -> "Summary":
+    def merge(self, other: Summary) -> Summary:
         return Summary(
             self.rows + other.rows,
             {name: mine.merge(other.numbers[name]) for name, mine in self.numbers.items()},
             {name: mine.merge(other.categories[name]) for name, mine in self.categories.items()},
         )
 
-    def select(self, names: Iterable[str]) -> "Summary":
+    def select(self, names: Iterable[str]) -> Summary:
         wanted = set(names)
         return Summary(
             self.rows,
@@ -101,7 +101,7 @@ class Summary:
             {name: counts for name, counts in self.categories.items() if name in wanted},
         )
 
-    def take(self, groups: Integers) -> "Summary":
+    def take(self, groups: Integers) -> Summary:
         return Summary(
             self.rows[groups],
             {name: moments.take(groups) for name, moments in self.numbers.items()},

@@ -9,16 +9,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pyclust.base.crew import Crew, Execution, in_order
 from pyclust.base.errors import InputError
 from pyclust.base.execution import report_progress, thread_count, using_threads
 from pyclust.base.version import __version__
 from pyclust.workflow.privacy import LOOPBACK, switch_off_telemetry
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
@@ -54,9 +51,9 @@ class DaskCrew(Crew):
             with suppress(OSError):
                 self._client.run(tidy, on_error="ignore")
 
-    def _results(
+    def _results[Item, Result](
         self, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         import cloudpickle
 
         whole = _Pass(self._client, cloudpickle.dumps(work))

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from pyclust.workflow.privacy import LOOPBACK, prefect_home
 
 STARTUP_SECONDS = 180  # a new database on a busy machine takes longer than Prefect's default
-
-Result = TypeVar("Result")
 
 
 def own_settings() -> dict[Any, Any]:
@@ -32,7 +30,7 @@ def own_settings() -> dict[Any, Any]:
     }
 
 
-def call_deaf_to_ctrl_c(start: Callable[[], Result]) -> Future[Result]:
+def call_deaf_to_ctrl_c[Result](start: Callable[[], Result]) -> Future[Result]:
     """Ctrl-C reaches every process of a terminal, but the server must live to hear that the flow
     was interrupted. A process inherits the blocked signals of the thread that starts it."""
     outcome: Future[Result] = Future()

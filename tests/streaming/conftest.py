@@ -17,7 +17,8 @@ def table():
     rows = rows.round(3).assign(
         x1=rows.x1.round(3).mask(random.random(12_000) < 0.05),
         c1=rows.c1.astype(str).mask(rows.index > 11_990, "late"),
-        seen=np.datetime64("2024-01-01") + 60 * truth + random.integers(90, size=12_000),
+        seen=np.datetime64("2024-01-01")
+        + (60 * truth + random.integers(90, size=12_000)).astype("m8[D]"),
         flag=(random.random(12_000) < 0.2 + 0.3 * truth).astype(int),
         outcome=truth,
     )

@@ -36,7 +36,7 @@ def spread(values: Floats, random: np.random.Generator) -> tuple[Floats, float]:
     steps = np.diff(distinct)
     if len(steps) > 1:  # a step far longer than both beside it is a gap, and is not filled
         beside = np.pad(steps, 1)
-        steps = np.minimum(steps, _LONGEST_STEP * np.maximum(beside[:-2], beside[2:]))
+        steps = steps.clip(max=_LONGEST_STEP * np.maximum(beside[:-2], beside[2:]))
     reaches = np.pad(steps, 1, "edge") / 2
     lows, highs = distinct - reaches[:-1], distinct + reaches[1:]
     result = values.copy()

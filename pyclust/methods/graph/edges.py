@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pyclust.base.arrays import Floats
 from pyclust.base.errors import InputError
@@ -73,7 +74,9 @@ def edge_graphs(
     kept = kept[sources[kept] != targets[kept]]
     if not kept.size:
         raise InputError("The edge list has no edge between two different nodes.")
-    weights = Graph((values[kept], (sources[kept], targets[kept])), (len(names), len(names)))
+    weights = sparse.csr_array(
+        (values[kept], (sources[kept], targets[kept])), (len(names), len(names))
+    )
     graphs = EdgeGraphs(np.arange(len(names)), k, weights, names=names)
     graphs.out()  # checks k
     return graphs

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,8 @@ from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError, warn
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 
-Graph: TypeAlias = sparse.csr_array  # entry (i, j) is the weight of the edge from node i to node j
+type Graph = sparse.csr_array  # entry (i, j) is the weight of the edge from node i to node j
 
 _ROWS_FOR_QUANTILES = 50_000
 
@@ -63,7 +63,7 @@ class Graphs(ABC):
         first_rows[self.nodes[::-1]] = np.arange(len(self.nodes))[::-1]
         return np.asarray(values)[first_rows]
 
-    def in_row_order(self, names: pd.Index | None) -> "Graphs":
+    def in_row_order(self, names: pd.Index | None) -> Graphs:
         """With the nodes in the order of their first rows: without copies, node i is row i."""
         return self
 
@@ -109,7 +109,7 @@ class NeighborGraphs(Graphs):
         firsts, lasts = distances[:, [0, k - 1]].T.astype(float)
         return np.divide(lasts, firsts, out=np.ones_like(lasts), where=firsts > 0)
 
-    def in_row_order(self, names: pd.Index | None) -> "NeighborGraphs":
+    def in_row_order(self, names: pd.Index | None) -> NeighborGraphs:
         nodes, old_nodes = pd.factorize(self.nodes)
         renumbered = np.argsort(old_nodes).astype(np.int32)
         return replace(
@@ -133,7 +133,7 @@ class NeighborGraphs(Graphs):
         targets = self.neighbors[:, : kept.shape[1]][kept]
         starts = np.zeros(self.size + 1, sparse.get_index_dtype(maxval=len(targets)))
         np.cumsum(np.count_nonzero(kept, axis=1), out=starts[1:])
-        return Graph((np.ones(len(targets)), targets, starts), (self.size, self.size))
+        return sparse.csr_array((np.ones(len(targets)), targets, starts), (self.size, self.size))
 
     def _usable(self, k: int | None) -> int:
         wanted = super()._usable(k)
@@ -149,7 +149,7 @@ def as_graph(matrix: Any) -> Graph:
     """From any square matrix of weights. It may share the matrix's memory."""
     if isinstance(matrix, Graphs):
         raise InputError("Pass one graph, such as graphs.out() or graphs.round_trip().")
-    graph = Graph(matrix, dtype=float)
+    graph = sparse.csr_array(matrix, dtype=float)
     if graph.ndim != 2 or graph.shape[0] != graph.shape[1] or not graph.shape[0]:
         raise InputError(f"A graph is a square matrix, but this has the shape {graph.shape}.")
     graph.check_format(full_check=True)
@@ -168,7 +168,7 @@ def sources_of(graph: Graph) -> Integers:
 
 
 def reweighted(graph: Graph, weights: Floats) -> Graph:
-    return Graph((weights, graph.indices.copy(), graph.indptr.copy()), graph.shape)
+    return sparse.csr_array((weights, graph.indices.copy(), graph.indptr.copy()), graph.shape)
 
 
 def one_per_node(values: Any, nodes: int, what: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from pyclust import _core
 from pyclust.base.arrays import Floats
-from pyclust.base.lazy import cached_property
 from pyclust.base.records import Record
 from pyclust.base.wording import counted, quoted
 from pyclust.expression.tree import Bins, Expression, call, column

@@ -1,5 +1,6 @@
 """MCDC as a scikit-learn estimator."""
 
+from functools import cached_property
 from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
@@ -8,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.errors import warn
 from pyclust.base.execution import using_threads
-from pyclust.base.lazy import cached_property
 from pyclust.methods.estimator import Clusterer
 from pyclust.methods.graph.hierarchy import Hierarchy
 from pyclust.methods.intake import Training
@@ -18,7 +18,7 @@ from pyclust.methods.mcdc.update import refit_advice
 from pyclust.table.columns import Table
 
 
-def _is_refined(estimator: "MCDC") -> bool:
+def _is_refined(estimator: MCDC) -> bool:
     if not estimator.refine:
         raise AttributeError("partial_fit needs refine=True.")
     return True

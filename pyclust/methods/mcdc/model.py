@@ -70,7 +70,7 @@ class McdcModel(Model):
     def levels_of(self, binned: Table) -> Integers:
         return self.levels.of(self.finest.best(self.coding.view(binned)))
 
-    def with_rows(self, binned: Table) -> "McdcModel":
+    def with_rows(self, binned: Table) -> McdcModel:
         view = self.coding.view(binned)
         classes, finest = (it.plus(it.memberships_of(view)) for it in (self.classes, self.finest))
         return self.replace(classes=classes, finest=finest)

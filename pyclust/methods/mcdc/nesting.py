@@ -16,8 +16,8 @@ def heights_table(tree: _core.Hierarchy) -> pd.DataFrame:
     """Per count of clusters, in columns: the least that tells two apart, and the most that tells
     apart two parts of one. A level is a count at which the first is clearly the larger."""
     heights = tree.distances[1:]
-    between = np.append(np.nan, np.minimum.accumulate(heights))
-    within = np.maximum.accumulate(np.append(heights, 1)[::-1])[::-1]
+    between = np.r_[np.nan, np.minimum.accumulate(heights)]
+    within = np.maximum.accumulate(np.r_[heights, 1][::-1])[::-1]
     is_level = between >= _LEVEL_RATIO * within
     is_level[-1] = True
     counts = pd.RangeIndex(1, len(between) + 1, name="n_clusters")

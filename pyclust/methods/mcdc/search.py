@@ -1,6 +1,7 @@
 """The search on a sample: competitions, their consensus, and latent class models from both."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.mcdc.classes import Classes
 from pyclust.methods.mcdc.coding import LevelCoding
 from pyclust.methods.mcdc.options import McdcOptions
@@ -34,7 +34,7 @@ class Search:
         """The sample's table is binned."""
         evidence_per_row = sample.evidence_per_row(options.sample_rows)
         view, weights = coding.view(sample.table), sample.weights * evidence_per_row
-        seeds = options.seeds_for(weights.sum())
+        seeds = options.seeds_for(float(weights.sum()))
         rules = _core.CompetitionOptions(
             seeds, options.max_passes, options.learning_rate, not options.refine
         )

@@ -51,10 +51,10 @@ class Cloud:
         """The distance of rows that have nothing in common, and so say nothing of each other."""
         return 1.414213 if self.is_sparse and self.on_sphere else np.inf
 
-    def with_points(self, points: Points) -> "Cloud":
+    def with_points(self, points: Points) -> Cloud:
         return replace(self, points=points)
 
-    def take(self, rows: Integers) -> "Cloud":
+    def take(self, rows: Integers) -> Cloud:
         return self.with_points(self.points[rows])
 
     def distinct(self) -> tuple[Integers, Integers]:

@@ -32,7 +32,7 @@ class Neighbors:
     recall: float | None = None  # if they are approximate: the share of true ones on some rows
 
     @classmethod
-    def empty(cls, lines: int, count: int, precision: type) -> "Neighbors":
+    def empty(cls, lines: int, count: int, precision: type) -> Neighbors:
         return cls(np.empty((lines, count), np.int32), np.empty((lines, count), precision))
 
 

@@ -100,7 +100,7 @@ class Associations:
                 sides = self.sample.columns.goes_left(rows, cut).astype(np.int32)
                 [(between, _)] = _between_levels([sides], points)
                 levels = len(np.unique(category.codes[rows]))
-                drop = between.max(initial=0, where=is_tried & ~self.is_own[place])
+                drop = float(between.max(initial=0, where=is_tried & ~self.is_own[place]))
                 return _purity(drop - self._chance(levels, is_tried), len(rows))
         return 1
 
@@ -117,7 +117,7 @@ class Associations:
 
     def _chance(self, levels: int, is_tried: Flags) -> float:
         """A sum of squares between levels that chance hardly gives in any of the pairs."""
-        tail = _FALSE_ALARMS / max(is_tried.sum() * len(self.categories), 1)
+        tail = _FALSE_ALARMS / max(int(is_tried.sum()) * len(self.categories), 1)
         return self.repeats * special.chdtri(levels - 1, tail) if levels > 1 else math.inf
 
 

@@ -1,13 +1,13 @@
 """The tree with a given count of leaves whose rows lie closest to their leaves' means."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from pyclust import _core
 from pyclust.base.arrays import Floats
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.recursive.options import MOST_DEPTH
 from pyclust.methods.recursive.space import Space, principal_axes
 from pyclust.methods.rules.branch import CoreTree, leaf_count

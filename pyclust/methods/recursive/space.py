@@ -1,13 +1,13 @@
 """The space in which a leaf's rows should lie close: standardised numbers and one-hot levels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.gaps.measure import Measure
 from pyclust.methods.recursive.options import RecursiveOptions
 from pyclust.prepare.preparation import input_name
@@ -60,7 +60,7 @@ class Space:
             np.ascontiguousarray(matrix.T), [name for name, _ in lines], is_one_hot, measures
         )
 
-    def with_target(self, target: Column, weight: float) -> "Space":
+    def with_target(self, target: Column, weight: float) -> Space:
         """The target gets that share of the variance."""
         if isinstance(target, Categories):
             lines = _one_hot(_commonest_codes(_used_codes(target)))

@@ -1,5 +1,6 @@
 """Round-Trip kNN as a scikit-learn estimator."""
 
+from functools import cached_property
 from typing import Any, Self
 
 from scipy import sparse
@@ -8,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyclust.base.arrays import Integers
 from pyclust.base.execution import using_threads
-from pyclust.base.lazy import cached_property
 from pyclust.methods.clustering import Assignment, Detail
 from pyclust.methods.estimator import Clusterer
 from pyclust.methods.graph.edges import EdgeGraphs

@@ -92,4 +92,5 @@ def _ridge_share(two: Ellipses) -> float:
 
 def _rims(heights: Floats) -> Floats:
     """How high water would stand on a profile."""
-    return np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
+    from_left = np.maximum.accumulate(heights)
+    return from_left.clip(max=np.maximum.accumulate(heights[::-1])[::-1])

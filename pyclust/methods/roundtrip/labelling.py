@@ -64,7 +64,7 @@ def label_nodes(
         whole = replace(partition, labels=one, cut=Cut.of_pieces(one), refinements=[])
         return label_nodes(around, whole, radii, background_radius, options)
     sizes[sizes < min(least_size, sizes.max())] = 0  # their rows are noise
-    ranks = np.append(np.where(sizes > 0, ranks_by_size(sizes), NOISE), NOISE).astype(np.int32)
+    ranks = np.r_[np.where(sizes > 0, ranks_by_size(sizes), NOISE), NOISE].astype(np.int32)
     by_rank = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     return Labelling(
         ranks[labels],

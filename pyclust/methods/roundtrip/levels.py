@@ -25,9 +25,9 @@ def nest_clusters(labels: Integers, copies: Integers, cut: Cut) -> Levels:
     placed = commonest_in_groups(cut.pieces, labels)
     homes[placed.index] = placed
 
-    steps = np.unique(np.append(cut.saliences, np.inf))
+    steps = np.unique(np.r_[cut.saliences, np.inf])
     # Where there are many, the levels that last longest: from one salience to a much higher one.
-    lifetimes = np.append(np.inf, steps[1:] / steps[:-1])
+    lifetimes = np.r_[np.inf, steps[1:] / steps[:-1]]
     groups: list[Integers] = [np.arange(clusters)]
     saliences = [0.0]
     for step in np.sort(steps[np.argsort(-lifetimes, kind="stable")[: _MOST_LEVELS - 1]]):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.clustering import relabel
 from pyclust.methods.graph.components import linked
 from pyclust.methods.roundtrip.neighborhoods import LEAST_REACH, Neighborhoods, usual_width

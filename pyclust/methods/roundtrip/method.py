@@ -1,12 +1,12 @@
 """A Round-Trip kNN fit from start to end."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pyclust.base.arrays import Floats
-from pyclust.base.lazy import cached_property
 from pyclust.base.per_batch import PerBatch
 from pyclust.methods.clustering import NOISE, Assignment, Clustering, relabel
 from pyclust.methods.graph.edges import EdgeGraphs
@@ -48,11 +48,11 @@ class RoundTripClustering(Clustering):
     node_scores: Floats
     cut: Cut
     k: int
-    options: "RoundTripMethod"
+    options: RoundTripMethod
 
     @property
     def outlier_scores(self) -> Floats:
-        return np.append(self.node_scores, np.inf)[self.nodes]
+        return np.r_[self.node_scores, np.inf][self.nodes]
 
     @cached_property
     def levels(self) -> Levels:

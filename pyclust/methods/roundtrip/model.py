@@ -1,5 +1,6 @@
 """A fitted Round-Trip kNN model. It keeps the distinct rows, and labels new ones by their votes."""
 
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,7 +11,6 @@ from pyclust import _core
 from pyclust.base.arrays import Flags, Floats, Integers
 from pyclust.base.errors import InputError
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.base.records import Array, Record
 from pyclust.methods.clustering import NOISE, Assignment, Detail, Model
 from pyclust.methods.neighbors.cloud import Cloud, Points
@@ -32,7 +32,7 @@ class SparseRows(Record):
     columns: int
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array) -> "SparseRows":
+    def of(cls, matrix: sparse.csr_array) -> SparseRows:
         columns = matrix.shape[1]
         return cls(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, columns=columns)
 

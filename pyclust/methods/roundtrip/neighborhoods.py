@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from pyclust import _core
 from pyclust.base.arrays import Floats, Integers
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.base.wording import counted
 from pyclust.methods.graph.graphs import NeighborGraphs
 from pyclust.methods.neighbors.cloud import Cloud

@@ -122,7 +122,7 @@ class _Mixture:
             relabel(cut.pieces, joined), joined[cut.ends[:, ~is_undone]], cut.saliences[~is_undone]
         )
         return replace(own, labels=relabel(own.labels, joined), cut=cut).remarking(
-            f"A single Gaussian explains both sides of {counted(is_undone.sum(), 'weak cut')}."
+            f"A single Gaussian explains both sides of {counted(int(is_undone.sum()), 'weak cut')}."
         )
 
     def _split(self, partition: Partition) -> Partition:
@@ -136,7 +136,7 @@ class _Mixture:
             )
             if split is None:
                 continue
-            parts = np.append(label, labels.max() + split.among[1:]).astype(np.int32)
+            parts = np.r_[label, labels.max() + split.among[1:]].astype(np.int32)
             refinements = [
                 each.replace(among=np.union1d(each.among, parts)) if label in each.among else each
                 for each in refinements

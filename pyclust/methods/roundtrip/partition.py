@@ -29,11 +29,11 @@ class Partition:
     remarks: tuple[str, ...] = ()  # how it departs from the graph's own answer, for the report
 
     @classmethod
-    def without_graph(cls, labels: Integers) -> "Partition":
+    def without_graph(cls, labels: Integers) -> Partition:
         """New rows take the label of the nearest, and none is outside the cores."""
         return cls(labels, Cut.of_pieces(labels), np.empty(0), reach=1)
 
-    def remarking(self, remark: str) -> "Partition":
+    def remarking(self, remark: str) -> Partition:
         return replace(self, remarks=(*self.remarks, remark))
 
 

@@ -25,7 +25,7 @@ def by_walks(graph: Graph, random: np.random.Generator) -> Cloud:
     """
     links, volumes = links_of(graph)
     roots = np.sqrt(1 + volumes)
-    step = Graph((links + sparse.eye_array(len(volumes))) / roots[:, None] / roots)
+    step = sparse.csr_array((links + sparse.eye_array(len(volumes))) / roots[:, None] / roots)
     signals = random.standard_normal((len(volumes), _WALK_COLUMNS))
     for _ in range(_WALK_STEPS):
         signals = step @ signals

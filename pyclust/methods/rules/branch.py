@@ -20,7 +20,7 @@ def leaf_count(tree: CoreTree) -> int:
 class Branch:
     rows: Integers  # of the sample
     cut: _core.Cut | None = None
-    children: tuple["Branch", ...] = ()  # the left, then the right
+    children: tuple[Branch, ...] = ()  # the left, then the right
     purity: float | None = None
     kind: SplitKind | None = None
     stop: Stop | None = None
@@ -33,16 +33,16 @@ class Branch:
         left = cls.of(tree, columns, rows[is_left], node.left)
         return cls(rows, node.cut, (left, cls.of(tree, columns, rows[~is_left], node.right)))
 
-    def walk(self) -> Iterator["Branch"]:
+    def walk(self) -> Iterator[Branch]:
         """Depth first. A branch may be changed before its children are visited."""
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def leaves(self) -> list["Branch"]:
+    def leaves(self) -> list[Branch]:
         return [each for each in self.walk() if not each.children]
 
-    def places(self) -> dict["Branch", int]:
+    def places(self) -> dict[Branch, int]:
         return {branch: place for place, branch in enumerate(self.walk())}
 
     def for_core(self) -> CoreTree:
@@ -66,5 +66,5 @@ class Branch:
         for child in self.children:
             child.mark_depth(depth - 1)
 
-    def become(self, other: "Branch") -> None:
+    def become(self, other: Branch) -> None:
         vars(self).update(vars(other), rows=self.rows)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from pyclust import _core
 from pyclust.base.arrays import Integers
 from pyclust.base.execution import workers
-from pyclust.base.lazy import cached_property
 from pyclust.methods.rules.branch import SINGLE_LEAF, Branch, CoreTree
 from pyclust.methods.rules.conditions import Condition, Levels, Range
 from pyclust.methods.rules.rounding import round_threshold

@@ -70,7 +70,9 @@ def find_body(batches: Batches, options: TwoStepOptions) -> Body:
             "All rows were then labelled."
         )
     if strays.any():
-        facts.append(f"{counted(strays.sum(), 'extreme row')} did not shape the main clusters.")
+        facts.append(
+            f"{counted(int(strays.sum()), 'extreme row')} did not shape the main clusters."
+        )
 
     kept = sample.where(~strays)
     coding = Coding.fit(kept, summary)

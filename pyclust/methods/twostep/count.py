@@ -49,7 +49,7 @@ def with_distance_ratios(criteria: pd.DataFrame, criterion: str, distances: Floa
         return criteria.assign(
             change=change,
             change_ratio=change / first_change,
-            distance_ratio=distances / np.append(distances[1:], 0),
+            distance_ratio=distances / np.r_[distances[1:], 0],
         )
 
 
@@ -84,7 +84,7 @@ def with_jumps(criteria: pd.DataFrame, criterion: str, cost_of_cluster: float) -
     not look like a jump.
     """
     gains = -np.diff(criteria[criterion].to_numpy(), prepend=np.nan)
-    padded = np.maximum(np.append(gains, 0), 0) + cost_of_cluster / 2
+    padded = np.maximum(np.r_[gains, 0], 0) + cost_of_cluster / 2
     return criteria.assign(gain=gains, jump=padded[:-1] / padded[1:])
 
 

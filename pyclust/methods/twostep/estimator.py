@@ -13,7 +13,7 @@ from pyclust.methods.twostep.method import TwoStepMethod
 from pyclust.table.batches import Batches
 
 
-def _is_classic(estimator: "TwoStep") -> bool:
+def _is_classic(estimator: TwoStep) -> bool:
     if estimator.mode != "classic":
         raise AttributeError("partial_fit needs mode='classic'.")
     return True

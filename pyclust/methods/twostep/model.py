@@ -91,14 +91,14 @@ class TwoStepModel(Model):
             for name, column in self.coding.categories.items()
         }
 
-    def keep(self, clusters: Integers) -> "TwoStepModel":
+    def keep(self, clusters: Integers) -> TwoStepModel:
         return self.replace(
             clusters=self.clusters.take(clusters),
             cutoffs=self.cutoffs[clusters],
             labels=np.arange(len(clusters), dtype=np.int32),
         )
 
-    def ranked_by(self, sizes: Floats) -> "TwoStepModel":
+    def ranked_by(self, sizes: Floats) -> TwoStepModel:
         """Numbers the clusters from the largest down."""
         return self.replace(labels=ranks_by_size(sizes))
 

@@ -184,7 +184,7 @@ def _search(body: Body, space: Mixture | None, rows: CodedRows, most: int) -> Se
 
 
 def _evidence_per_row(misfits: CodedRows) -> float:
-    return min(1.0, _MISFIT_SAMPLE / misfits.weights.sum())
+    return min(1.0, _MISFIT_SAMPLE / float(misfits.weights.sum()))
 
 
 def _whitened(rows: CodedRows, mixture: Mixture) -> CodedRows:

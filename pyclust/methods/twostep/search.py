@@ -60,7 +60,7 @@ def search_mixtures(
     is_tied = shape == _core.Shape.tied
     per_cluster = 1 + numbers + rows.slot_count - rows.slots.shape[1]
     variances = np.where(is_tied, numbers * (numbers + 1) // 2, sizes * numbers)
-    evidence = rows.weights.sum()
+    evidence = float(rows.weights.sum())
     table = criteria_table(
         sizes.tolist(), log_likelihoods, sizes * per_cluster - 1 + variances, evidence
     )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyclust.base.arrays import Flags
-from pyclust.base.lazy import cached_property
 from pyclust.table.cells.spellings import matches
 from pyclust.table.options import ISO
 

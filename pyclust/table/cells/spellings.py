@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pyclust.base.arrays import Flags, Integers
-from pyclust.base.lazy import cached_property
 from pyclust.base.wording import listed
 
 MOST_LEVELS = 10_000  # past this, and with hardly any repeats, a column holds ids or free text

@@ -62,7 +62,7 @@ def column_of(values: Sequence[Any]) -> pa.Array:
             and len({type(each) for each in values} - {type(None)}) > 1
         ):
             return column
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         pass
     return pa.array([None if value is None else cell_text(value) for value in values], pa.string())
 

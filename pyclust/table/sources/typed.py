@@ -64,7 +64,7 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 def _record(line: bytes, number: int) -> dict[str, Any]:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise InputError(
