@@ -9,7 +9,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 CPP := $(shell find cpp -name '*.cpp' -o -name '*.hpp')
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: demo test lint format docs benchmark check-release build clean
+.PHONY: demo test lint lint-python lint-cpp format docs benchmark check-release build clean
 
 demo: build
 	$(BIN)/pyclust run specs/customers.yaml
@@ -18,11 +18,15 @@ demo: build
 test: build $(VENV)/.extra-test
 	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: build $(VENV)/.extra-lint
+lint: lint-python lint-cpp
+
+lint-python: build $(VENV)/.extra-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-cpp: build $(VENV)/.extra-lint
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
 	scripts/clang-tidy.sh $(filter %.cpp,$(CPP))
 

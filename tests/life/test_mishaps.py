@@ -132,6 +132,7 @@ def test_a_full_disk_under_prefects_database_is_named(write_spec, table, monkeyp
         pyclust.run(write_spec(table))
 
 
+@pytest.mark.slow
 def test_runs_at_once(write_spec, table):
     command = [sys.executable, "-m", "pyclust", "run", write_spec(table), "--direct"]
     places = [[], [], ["--out", "one"], ["--out", "one"]]

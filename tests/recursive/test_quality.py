@@ -14,6 +14,7 @@ from structureless import FAMILIES
 from pyclust import PyclustWarning, RecursiveTree
 
 
+@pytest.mark.slow
 def test_tables_without_structure_give_one_leaf():
     shapes = [(150, 2), (150, 87), (400, 5), (1000, 2), (1000, 20), (5000, 6)] * 6 + [(30_000, 8)]
     split = [

@@ -61,6 +61,7 @@ def test_chart_files_stand_alone_and_markup_stays_text(write_spec, method):
 
 
 @pytest.mark.parametrize(("numbers", "segments"), [(100, 15), (0, 100)])
+@pytest.mark.slow
 def test_the_page_stays_under_three_megabytes(write_spec, numbers, segments):
     """The map's points are all that grows with the rows, and this many rows reach their limit."""
     table = generated.mixed(4500, max(numbers, 1), 100 - numbers, levels=8, clusters=segments)[0]

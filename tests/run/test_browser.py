@@ -14,6 +14,7 @@ SPECS = Path(__file__).parents[2] / "specs"
 
 @needs_chromium
 @pytest.mark.parametrize("example", ["customers", "shapes", "calls", "fleet", "shoppers"])
+@pytest.mark.slow
 def test_each_methods_report_opens_offline_and_fits_a_phone(example, tmp_path):
     result = pyclust.run(SPECS / f"{example}.yaml", direct=True, out=tmp_path / "run")
     with opened(result.report.as_uri()) as tab:
@@ -29,6 +30,7 @@ def test_each_methods_report_opens_offline_and_fits_a_phone(example, tmp_path):
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_the_comparison_opens_offline_and_leads_to_the_report(tmp_path):
     result = pyclust.run(SPECS / "compare.yaml", direct=True, out=tmp_path / "run")
     address = (result.path / "comparison.html").as_uri()

@@ -73,6 +73,7 @@ def test_a_named_server_gets_the_run(write_spec, cli):
     assert completed_tasks("named") == STEPS
 
 
+@pytest.mark.slow
 def test_the_folder_script_runs_every_spec_despite_a_bad_one(write_spec):
     shutil.copy(write_spec(TABLE), "second.yml")
     run_folder = runpy.run_path(Path(__file__).parents[2] / "flows/run_folder.py")["run_folder"]
@@ -128,6 +129,7 @@ def test_a_configured_server_or_proxy_hears_nothing(write_spec, stranger, progra
     assert requests == []
 
 
+@pytest.mark.slow
 def test_a_mistake_inside_the_flow_gives_one_message(write_spec):
     spec = write_spec(TABLE.assign(x1=[1, np.inf] * 150))
     result = subprocess.run(

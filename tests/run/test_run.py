@@ -61,7 +61,9 @@ def test_profiles_are_in_original_units(write_spec):
     )
 
 
-@pytest.mark.parametrize("mode", ["refined", "classic", "gmm"])
+@pytest.mark.parametrize(
+    "mode", ["refined", "classic", pytest.param("gmm", marks=pytest.mark.slow)]
+)
 def test_the_resolved_spec_and_the_saved_model_repeat_the_labels(write_spec, mode):
     table = TABLE.assign(
         flag=TRUTH % 2, x0=TABLE.x0.mask(TABLE.x0 > 2), x1=TABLE.x1.mask(TABLE.x1 > 3)

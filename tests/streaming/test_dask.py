@@ -22,6 +22,10 @@ DASK = [sys.executable, "-m", "dask"]
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
+def slow(*cases):
+    return [pytest.param(each, marks=pytest.mark.slow) for each in cases]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as trial:
         return trial.getsockname()[1]
@@ -63,7 +67,7 @@ def cluster(tmp_path_factory):
         yield Cluster(stack, tmp_path_factory.mktemp("cluster"))
 
 
-@pytest.mark.parametrize("method", ["twostep", "mcdc", "recursive"])
+@pytest.mark.parametrize("method", ["twostep", *slow("mcdc", "recursive")])
 def test_the_workers_give_the_run_in_memory(
     table, save, run_on, assert_same, cluster, method, monkeypatch, tmp_path
 ):
@@ -117,7 +121,7 @@ def test_no_task_carries_rows_and_a_rerun_needs_no_cluster(
     assert carried == []
 
 
-@pytest.mark.parametrize("step", ["read", "fit", "save"])
+@pytest.mark.parametrize("step", ["fit", *slow("read", "save")])
 def test_killing_a_worker_changes_nothing(table, save, run_on, assert_same, cluster, step):
     folder, execution, seen = save(table, "parts", range(1000, 12_000, 1000)), cluster.fill(), []
     victim = next(each for each in cluster.workers if each.poll() is None)

@@ -60,6 +60,7 @@ def test_any_partitioning_gives_the_run_in_memory(
     "algorithm",
     [{"mode": "gmm"}, {"missing": "drop", "outliers": True}, {"method": "mcdc", "refine": False}],
 )
+@pytest.mark.slow
 def test_other_modes(table, save, run_on, assert_same, algorithm):
     folder = save(table.drop(columns=["c0", "c1", "flag"]), "parts", [3000, 3500], ".csv.gz")
     blocks = {"algorithm": {"n_clusters": 3, **algorithm}}
