@@ -148,7 +148,11 @@ def test_a_stopped_run_exits_quietly_and_leaves_no_server(write_spec, stop):
 import time
 from pyclust.cli.main import main
 from pyclust.pipeline import run
-run.cluster = lambda *_: (print("fitting", flush=True), time.sleep(600))
+def cluster(*_):
+    print("fitting", flush=True)
+    for _ in range(900):  # one long sleep would miss a signal that came just before it
+        time.sleep(0.1)
+run.cluster = cluster
 main(["run", "spec.yaml"])
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
